@@ -15,7 +15,7 @@ import pandas as pd
 
 import gcn_core
 from benchmarks.graphs import real_graph
-from gcn_core.presets import REMEDIES, configure
+from gcn_core.settings.presets import REMEDIES, configure
 
 Row = Sequence[object]
 

@@ -17,9 +17,9 @@ from joblib import Parallel, delayed
 
 from benchmarks import cases
 from benchmarks.interventions import Case, effect
-from gcn_core import machine
 from gcn_core.experiments.diagnosis.diagnose import diagnose
 from gcn_core.experiments.diagnosis.verdict import VERDICTS
+from gcn_core.system import machine
 from gcn_core.training.loop import finish
 
 HALVES = {"calibration": cases.calibration, "held-out": cases.held_out}

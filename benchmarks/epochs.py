@@ -21,8 +21,9 @@ import torch
 import gcn_core
 from benchmarks import peer
 from benchmarks.graphs import real_graph
-from gcn_core import Config, Graph, machine
-from gcn_core.presets import configure
+from gcn_core import Config, Graph
+from gcn_core.settings.presets import configure
+from gcn_core.system import machine
 from gcn_core.training.loop import fit
 from gcn_core.training.setup import Setup
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import gcn_core
-from gcn_core.config import Config
-from gcn_core.graph import Graph
-from gcn_core.presets import configure, for_same_data
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import configure, for_same_data
+from gcn_core.values.graph import Graph
 
 SEEDS = (100, 101, 102)
 FAULT, NOTHING = 0.06, 0.03

@@ -33,7 +33,7 @@ from playwright.async_api import Page, async_playwright, expect
 
 import gcn_core
 from benchmarks.cores import cores_used
-from gcn_core.config import choices
+from gcn_core.settings.config import choices
 from tests.browser.driver import CHECKOUT, CHROMIUM, SHARED, launch
 
 SLIDERS: dict[str, list[Any]] = {

@@ -17,8 +17,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from gcn_core.errors import InputError
 from gcn_core.loading.read import read
+from gcn_core.system.errors import InputError
 
 
 def write_edges(path: Path, edges: int, prefix: str) -> None:

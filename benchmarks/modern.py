@@ -15,7 +15,7 @@ import numpy as np
 import gcn_core
 from benchmarks.accuracy import Row, show
 from benchmarks.graphs import files, real_graph
-from gcn_core.graph import PARTS
+from gcn_core.values.graph import PARTS
 
 # The graph, the depth, how many of its official splits, the published score and the floor.
 CASES = [

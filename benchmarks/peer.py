@@ -17,9 +17,9 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor
 
 from gcn_core import Config, Graph
-from gcn_core.features import dense
 from gcn_core.nn.sparse import Sparse
 from gcn_core.training.setup import Setup
+from gcn_core.values.features import dense
 
 
 class SetUp(NamedTuple):

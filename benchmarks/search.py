@@ -17,7 +17,7 @@ import gcn_core
 from benchmarks.accuracy import Row, show
 from benchmarks.graphs import FILES, real_graph
 from gcn_core.experiments.search.loop import Limit, search
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from gcn_core.tasks.metrics import metric_named
 
 GRAPHS = [name for name in FILES if name != "lastfm-lightgcn"]

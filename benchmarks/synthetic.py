@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.random import Generator, default_rng
 from scipy.spatial import KDTree
 
-from gcn_core.features import Attributes, FeatureSpec, Ints
-from gcn_core.graph import Graph
+from gcn_core.values.features import Attributes, FeatureSpec, Ints
+from gcn_core.values.graph import Graph
 
 NODES = 1800
 

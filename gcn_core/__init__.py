@@ -28,14 +28,14 @@ __all__ = [
 
 # Names are imported on first use, so that reading a file or asking for --help loads no torch.
 _HOMES = {
-    "Config": "config",
-    "Graph": "graph",
-    "InputError": "errors",
+    "Config": "settings.config",
+    "Graph": "values.graph",
+    "InputError": "system.errors",
     "Run": "training.run",
-    "Trace": "trace",
+    "Trace": "values.trace",
     "load": "loading.bundled",
     "open_run": "training.saved",
-    "open_trace": "trace",
+    "open_trace": "values.trace",
     "probe": "measures.probe",
     "read": "loading.read",
     "smoothness": "measures.tensors",
@@ -43,16 +43,16 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from gcn_core.api import baselines, diagnose, forecast, replay, search, sweep, train
-    from gcn_core.config import Config
-    from gcn_core.errors import InputError
-    from gcn_core.graph import Graph
     from gcn_core.loading.bundled import load
     from gcn_core.loading.read import read
     from gcn_core.measures.probe import probe
     from gcn_core.measures.tensors import smoothness
-    from gcn_core.trace import Trace, open_trace
+    from gcn_core.settings.config import Config
+    from gcn_core.system.errors import InputError
     from gcn_core.training.run import Run
     from gcn_core.training.saved import open_run
+    from gcn_core.values.graph import Graph
+    from gcn_core.values.trace import Trace, open_trace
 
 
 def __getattr__(name: str) -> Any:

@@ -9,8 +9,6 @@ from typing import Any, TypeVar
 import pandas as pd
 from tqdm import tqdm
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.experiments import baselines as _baselines
 from gcn_core.experiments import tuning
 from gcn_core.experiments.diagnosis import diagnose as _diagnosis
@@ -23,13 +21,15 @@ from gcn_core.experiments.sweep import grid as _sweep
 from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.experiments.workers import Workers
-from gcn_core.graph import Graph
 from gcn_core.models import model_named
-from gcn_core.own_layer import OwnLayer
-from gcn_core.places import user_folder
-from gcn_core.presets import SEARCH_SETTINGS, configure
+from gcn_core.settings.config import Config
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.presets import SEARCH_SETTINGS, configure
+from gcn_core.system.errors import InputError
+from gcn_core.system.places import user_folder
 from gcn_core.training.loop import finish, fit
 from gcn_core.training.run import Run
+from gcn_core.values.graph import Graph
 
 T = TypeVar("T")
 

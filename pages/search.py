@@ -6,7 +6,7 @@ from gcn_core.dashboard import shell
 from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.search import standings
 from gcn_core.dashboard.views.sidebar import graphs, settings
-from gcn_core.presets import SEARCH_SETTINGS
+from gcn_core.settings.presets import SEARCH_SETTINGS
 
 session = shell.enter()
 graphs.show(session)

@@ -10,7 +10,7 @@ import torch
 import gcn_core
 from gcn_core.experiments import references
 from gcn_core.experiments.baselines import compare
-from gcn_core.features import Attributes, FeatureSpec
+from gcn_core.values.features import Attributes, FeatureSpec
 
 
 def communities(y, x):

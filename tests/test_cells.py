@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import gcn_core
-from gcn_core.config import Config
 from gcn_core.experiments.sweep.cells import Cell, Store
+from gcn_core.settings.config import Config
 
 
 @pytest.fixture(scope="module")

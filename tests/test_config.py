@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gcn_core import Config, InputError
-from gcn_core.config import SETTINGS, applies, choices, parse_setting
-from gcn_core.presets import PRESETS, configure, presets_for, shortest_settings
+from gcn_core.settings.config import SETTINGS, applies, choices, parse_setting
+from gcn_core.settings.presets import PRESETS, configure, presets_for, shortest_settings
 
 
 @pytest.mark.parametrize(
@@ -71,5 +71,5 @@ def test_a_config_survives_being_typed_out(preset, data):
 
 
 def test_listing_settings_models_and_tasks_loads_no_torch():
-    script = "import sys, gcn_core.cli.parser, gcn_core.presets; assert 'torch' not in sys.modules"
+    script = "import sys, gcn_core.cli.parser; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

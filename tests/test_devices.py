@@ -5,10 +5,10 @@ import pytest
 import torch
 
 import gcn_core
-from gcn_core.config import choices
 from gcn_core.models import model_named
 from gcn_core.nn import devices
-from gcn_core.presets import configure
+from gcn_core.settings.config import choices
+from gcn_core.settings.presets import configure
 from gcn_core.training.network import Network
 from gcn_core.training.setup import Setup
 

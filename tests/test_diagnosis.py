@@ -11,7 +11,7 @@ from gcn_core.experiments.diagnosis.controls import NO_GRAPH, REGULARISED, TREES
 from gcn_core.experiments.diagnosis.diagnose import Remedy, diagnose
 from gcn_core.experiments.diagnosis.remedies import STAY, USE_MLP, rank, try_remedies
 from gcn_core.experiments.significance import Gap
-from gcn_core.presets import PRESETS, configure
+from gcn_core.settings.presets import PRESETS, configure
 from gcn_core.training.loop import finish
 from gcn_core.training.setup import Setup
 

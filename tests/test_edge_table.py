@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gcn_core
-from gcn_core.edge_table import EdgeTable
-from gcn_core.graph import change_edges
+from gcn_core.values.edge_table import EdgeTable
+from gcn_core.values.graph import change_edges
 
 
 def rows_of(table):

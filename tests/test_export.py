@@ -6,7 +6,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcn_core.export import needs_guard, table_bytes
+from gcn_core.system.export import needs_guard, table_bytes
 
 TRICKY = ["=1+1", "<b>", "007", "NA", "-5", "+44", "@alice", "'=x", "-2+3", "http://a.b", 'é,"q']
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, FeatureSpec, dense
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Attributes, FeatureSpec, dense
 
 
 def attributes(numbers, **text):

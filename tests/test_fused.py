@@ -15,15 +15,15 @@ from hypothesis import strategies as st
 
 import gcn_core
 from gcn_core import Config
-from gcn_core.config import applies, choices
-from gcn_core.features import Attributes, FeatureSpec
 from gcn_core.nn.compiled import kernels, products, steps
 from gcn_core.nn.layers import GraphConv
-from gcn_core.presets import configure
+from gcn_core.settings.config import applies, choices
+from gcn_core.settings.presets import configure
 from gcn_core.training import backends
 from gcn_core.training.fused import Fused
 from gcn_core.training.network import Network
 from gcn_core.training.setup import Setup
+from gcn_core.values.features import Attributes, FeatureSpec
 
 
 def random_graph(seed, sparse, directed, nodes=60):

@@ -15,12 +15,12 @@ from scipy.special import softmax
 import gcn_core
 from gcn_core import InputError
 from gcn_core.cli import main
-from gcn_core.features import Attributes, FeatureSpec, dense
-from gcn_core.graph import change_edges
 from gcn_core.tasks.target import Problem
 from gcn_core.training import memory
 from gcn_core.training.layerless import columns, forest
 from gcn_core.training.run import write_run
+from gcn_core.values.features import Attributes, FeatureSpec, dense
+from gcn_core.values.graph import change_edges
 
 both = pytest.mark.parametrize("model", ["trees", "labelprop"])
 

@@ -5,7 +5,7 @@ import torch
 
 import gcn_core
 from gcn_core import InputError
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from gcn_core.tasks.link import LinkTask
 from gcn_core.training.setup import Setup
 

@@ -9,11 +9,11 @@ import pytest
 import torch
 
 import gcn_core
-from gcn_core import machine
 from gcn_core.cli import main
-from gcn_core.config import Config
 from gcn_core.experiments.sweep.cells import Cell
 from gcn_core.experiments.workers import Workers
+from gcn_core.settings.config import Config
+from gcn_core.system import machine
 from gcn_core.training.threads import using_threads
 
 

@@ -16,19 +16,19 @@ import torch
 
 import gcn_core
 from gcn_core import InputError
-from gcn_core.config import SETTINGS, applies, choices
 from gcn_core.experiments.diagnosis.controls import NO_GRAPH
 from gcn_core.experiments.diagnosis.diagnose import diagnose
 from gcn_core.experiments.diagnosis.verdict import VERDICTS
 from gcn_core.experiments.explain.receptive_field import grow, message_passing
-from gcn_core.features import dense
-from gcn_core.graph import change_edges
 from gcn_core.models import MODELS, _listed, model_named
-from gcn_core.presets import configure
+from gcn_core.settings.config import SETTINGS, applies, choices
+from gcn_core.settings.presets import configure
 from gcn_core.tasks import TASKS
 from gcn_core.training import backends, memory
 from gcn_core.training.learner import Learner
 from gcn_core.training.run import write_run
+from gcn_core.values.features import dense
+from gcn_core.values.graph import change_edges
 
 DATA = Path(__file__).parents[1] / "data"
 CASES = [(model, task) for task in TASKS for model in choices("model", task)]

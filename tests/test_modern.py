@@ -7,7 +7,7 @@ import gcn_core
 from gcn_core import InputError
 from gcn_core.experiments.baselines import baseline_config
 from gcn_core.loading.minefield import minefield
-from gcn_core.presets import configure, for_same_data
+from gcn_core.settings.presets import configure, for_same_data
 
 
 def test_each_clue_counts_the_mines_on_the_squares_around_it():

@@ -8,16 +8,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gcn_core
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.experiments.explain.depth_predictions import predict_at_depths
 from gcn_core.experiments.explain.nodes import find_node, map_rows, node_name, typical_node
 from gcn_core.experiments.explain.receptive_field import grow, message_passing
-from gcn_core.graph import Graph
 from gcn_core.measures.projection import linear_layout
 from gcn_core.plots import one_node, style
-from gcn_core.presets import configure
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import configure
+from gcn_core.system.errors import InputError
 from gcn_core.training.loop import finish
+from gcn_core.values.graph import Graph
 
 KARATE = gcn_core.load("karate")
 

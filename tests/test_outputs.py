@@ -12,8 +12,9 @@ import pandas as pd
 import pytest
 
 import gcn_core
-from gcn_core import api, export
+from gcn_core import api
 from gcn_core.cli import main
+from gcn_core.system import export
 
 TRAIN = "train --dataset karate --epochs 2"
 SWEEP = "--dataset karate --epochs 2 --depths 2 --seeds 1"

@@ -18,7 +18,7 @@ import gcn_core
 from gcn_core import InputError
 from gcn_core.cli import main
 from gcn_core.experiments import workers
-from gcn_core.own_layer import OwnLayer
+from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.training import repeat
 
 SOURCE = """

@@ -16,7 +16,7 @@ import gcn_core
 from gcn_core import plots
 from gcn_core.cli import main
 from gcn_core.loading.edge_summaries import summaries
-from gcn_core.places import APP_FOLDER
+from gcn_core.system.places import APP_FOLDER
 from gcn_core.training.backends import learner_for
 from gcn_core.training.run import write_run
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from torch_geometric.nn import LightGCN
 
 import gcn_core
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from gcn_core.tasks import ranking
 from gcn_core.tasks.recommend import RecommendTask
 from gcn_core.training.loop import fit

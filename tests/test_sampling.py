@@ -14,7 +14,7 @@ import gcn_core
 from gcn_core.measures import record, smoothness
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.sampling import Sampler
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from gcn_core.training import memory
 from gcn_core.training.loop import fit
 from gcn_core.training.setup import Setup, as_tensor

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import gcn_core
-from gcn_core import Config, InputError, machine
+from gcn_core import Config, InputError
 from gcn_core.cli import main
 from gcn_core.experiments import workers
 from gcn_core.experiments.search import trial as trials
@@ -22,7 +22,8 @@ from gcn_core.experiments.search.policy import Policy
 from gcn_core.experiments.search.trial import Candidate, Trial
 from gcn_core.experiments.workers import Workers, carry_out
 from gcn_core.plots import families, style
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
+from gcn_core.system import machine
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.splits import by_class, rotations
 from gcn_core.tasks.task import TEST, TRAIN, VAL

@@ -14,9 +14,10 @@ from torch_geometric.nn import GCN, GCNConv
 from torch_geometric.utils import total_influence
 
 import gcn_core
-from gcn_core import InputError, latex, plots
+from gcn_core import InputError, plots
 from gcn_core.cli import main
 from gcn_core.measures import smoothness
+from gcn_core.system import latex
 from gcn_core.training import influence
 
 MEASURES = list(smoothness.SMOOTHNESS)

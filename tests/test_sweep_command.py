@@ -3,11 +3,11 @@ import shlex
 import pytest
 
 import gcn_core
-from gcn_core import export
 from gcn_core.cli import main
 from gcn_core.dashboard.views.depth.plan import planned
 from gcn_core.experiments.sweep.grid import run_sweep
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
+from gcn_core.system import export
 from gcn_core.training.loop import finish
 
 

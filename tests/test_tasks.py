@@ -9,7 +9,7 @@ import torch
 
 import gcn_core
 from gcn_core import InputError, plots
-from gcn_core.presets import configure, presets_for
+from gcn_core.settings.presets import configure, presets_for
 from gcn_core.tasks import task_named
 from gcn_core.training import loop
 from gcn_core.training.setup import Setup

@@ -13,7 +13,7 @@ from scipy.stats import chi2_contingency
 import gcn_core
 from gcn_core import Config, Graph, InputError
 from gcn_core.models import MODELS
-from gcn_core.presets import PRESETS
+from gcn_core.settings.presets import PRESETS
 from gcn_core.training.loop import fit
 
 

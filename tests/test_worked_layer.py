@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gcn_core.dashboard.views.layer.worked_steps import STEPS
-from gcn_core.errors import InputError
 from gcn_core.experiments.explain.worked_example import OPENING, Example
 from gcn_core.experiments.explain.worked_layer import WorkedLayer
 from gcn_core.plots import style, worked
 from gcn_core.plots.matrices import number
+from gcn_core.system.errors import InputError
 
 
 def work(norm="symmetric", self_loops=True, **edits):

@@ -13,12 +13,12 @@ from distributed import Client
 from pandas.testing import assert_frame_equal
 
 import gcn_core
-from gcn_core.config import Config
 from gcn_core.experiments import workers
 from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.grid import plan, run_sweep
 from gcn_core.experiments.workers import Workers
+from gcn_core.settings.config import Config
 from gcn_core.training.loop import finish
 
 CONFIG = Config(epochs=150)

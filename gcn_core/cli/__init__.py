@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from gcn_core import machine
 from gcn_core.cli.parser import parse
-from gcn_core.errors import InputError
+from gcn_core.system import machine
+from gcn_core.system.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

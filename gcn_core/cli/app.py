@@ -5,8 +5,8 @@ import runpy
 import sys
 from argparse import ArgumentParser, Namespace
 
-from gcn_core import hosting
-from gcn_core.places import APP_FOLDER
+from gcn_core.settings import serving
+from gcn_core.system.places import APP_FOLDER
 
 
 def run(arguments: Namespace) -> None:
@@ -15,15 +15,15 @@ def run(arguments: Namespace) -> None:
         flags.append(f"--server.port={arguments.port}")
     if "no_browser" in arguments:
         flags.append("--server.headless=true")
-    for name, value in hosting.streamlit_variables("shared" in arguments).items():
+    for name, value in serving.streamlit_variables("shared" in arguments).items():
         os.environ.setdefault(name, value)
     if "shared" in arguments:
-        hosting.check_secrets(hosting.usual_secrets())
-    elif not hosting.is_loopback(_address(flags)):
-        print(f"gcn-lab: warning: {hosting.EXPOSED}", file=sys.stderr)
+        serving.check_secrets(serving.usual_secrets())
+    elif not serving.is_loopback(_address(flags)):
+        print(f"gcn-lab: warning: {serving.EXPOSED}", file=sys.stderr)
     layers = getattr(arguments, "layers", ())
-    hosting.announce("shared" in arguments, getattr(arguments, "scheduler", None), layers)
-    hosting.layers()  # One that cannot be imported stops the start.
+    serving.announce("shared" in arguments, getattr(arguments, "scheduler", None), layers)
+    serving.layers()  # One that cannot be imported stops the start.
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
 

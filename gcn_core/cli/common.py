@@ -15,9 +15,9 @@ import pandas as pd
 
 import gcn_core
 from gcn_core.cli.parser import FILES, OPTIONS, flag, given
-from gcn_core.config import SETTINGS
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
+from gcn_core.settings.config import SETTINGS
+from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Graph
 
 
 def graph_from(arguments: Namespace, quiet: bool = False, **defaults: Any) -> Graph:

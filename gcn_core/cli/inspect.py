@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from gcn_core.cli.common import graph_from, show, warn
 from gcn_core.cli.outputs import Outputs
-from gcn_core.graph import Graph
 from gcn_core.loading.summary import summarise
+from gcn_core.values.graph import Graph
 
 
 def run(arguments: Namespace) -> None:

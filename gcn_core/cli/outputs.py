@@ -10,11 +10,11 @@ from typing import Self
 
 import pandas as pd
 
-from gcn_core import export
-from gcn_core.archive import check_writable, replacing
 from gcn_core.cli.common import warn
 from gcn_core.cli.parser import FILES, flag, given
-from gcn_core.errors import InputError
+from gcn_core.system import export
+from gcn_core.system.archive import check_writable, replacing
+from gcn_core.system.errors import InputError
 
 
 class Outputs:

@@ -6,11 +6,11 @@ from dataclasses import Field, fields
 from typing import Any, NoReturn
 
 from gcn_core import __version__
-from gcn_core.config import SETTINGS
-from gcn_core.errors import InputError
 from gcn_core.loading.options import ReadOptions
-from gcn_core.own_layer import OwnLayer
-from gcn_core.presets import DATA_SETTINGS, PRESETS, SEARCH_SETTINGS
+from gcn_core.settings.config import SETTINGS
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.presets import DATA_SETTINGS, PRESETS, SEARCH_SETTINGS
+from gcn_core.system.errors import InputError
 
 FILES = {
     "edges": "Edge list, or a log of users and items.",

@@ -4,10 +4,10 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from gcn_core import export
 from gcn_core.cli import common, ranking
 from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import FILES, OPTIONS, given
+from gcn_core.system import export
 from gcn_core.training.saved import open_run
 
 

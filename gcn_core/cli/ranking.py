@@ -9,8 +9,7 @@ import pandas as pd
 
 from gcn_core import api
 from gcn_core.cli import common
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import write_number
@@ -18,6 +17,7 @@ from gcn_core.tasks.shortlist import calibration, position_of
 from gcn_core.tasks.task import Ask
 from gcn_core.training import reasons
 from gcn_core.training.run import Run, reasons_of
+from gcn_core.values.graph import Graph
 
 TOP, SHOWN = 20, 30
 

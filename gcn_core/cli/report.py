@@ -11,9 +11,9 @@ from gcn_core.experiments.study import Study, study
 from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.workers import Workers
 from gcn_core.models import model_named
-from gcn_core.places import user_folder
 from gcn_core.plots.report import report
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
+from gcn_core.system.places import user_folder
 from gcn_core.tasks import task_named
 
 

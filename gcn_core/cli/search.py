@@ -5,7 +5,7 @@ from argparse import Namespace
 from gcn_core import api
 from gcn_core.cli import common, ranking
 from gcn_core.cli.outputs import Outputs
-from gcn_core.graph import PARTS
+from gcn_core.values.graph import PARTS
 
 KEYS = ("best_depth", "metric", "leaderboard", "command", "sentence", "threshold", "notes")
 

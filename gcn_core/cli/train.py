@@ -11,17 +11,17 @@ from gcn_core import api
 from gcn_core.cli import common, ranking
 from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import given
-from gcn_core.config import applies
-from gcn_core.errors import InputError
 from gcn_core.experiments.baselines import at_random, beside_random
-from gcn_core.graph import PARTS
 from gcn_core.measures.record import describe, mean_layers
+from gcn_core.settings.config import applies
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import metric_named, per_class
 from gcn_core.tasks.tags import Tags
 from gcn_core.training import repeat
 from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads
+from gcn_core.values.graph import PARTS
 
 
 def run(arguments: Namespace) -> None:

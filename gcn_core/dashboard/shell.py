@@ -4,12 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from gcn_core import hosting
 from gcn_core.dashboard.hosting import allowance, server, visitor
 from gcn_core.dashboard.runtime import charts, jobs, navigation, patches
 from gcn_core.dashboard.runtime.session import Session, current
 from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.words import message
+from gcn_core.settings import serving
 
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{(_HERE / 'style.css').read_text('utf-8')}</style>"
@@ -37,7 +37,7 @@ def route() -> None:
     session.write_address()
     with st.sidebar:
         _heartbeat(session)
-        if hosting.shared():
+        if serving.shared():
             st.expander("Limits of this server").markdown(allowance.statement())
         if visitor.has_login():
             st.button("Log out", on_click=st.logout)
@@ -59,7 +59,7 @@ def enter() -> Session:
 
 def _heartbeat(session: Session) -> None:
     """Tell this tab's jobs that it is still open, and list the visitor's."""
-    busy = 6 if hosting.shared() else 2
+    busy = 6 if serving.shared() else 2
 
     @st.fragment(run_every=busy if jobs.alive(session.visitor) else 30)
     def beat() -> None:
@@ -67,7 +67,7 @@ def _heartbeat(session: Session) -> None:
         counts = jobs.running(session.visitor)
         running = ", ".join(f"{count} {title}" for title, count in counts.items())
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"Running{' for you' * hosting.shared()}: {running or 'nothing'}")
+            st.caption(f"Running{' for you' * serving.shared()}: {running or 'nothing'}")
             if running:
                 st.button("Stop all", on_click=_stop_all, args=(session,), type="tertiary")
 

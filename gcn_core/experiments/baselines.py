@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gcn_core.config import Config
 from gcn_core.experiments.references import GRAPHLESS_TREES, references
 from gcn_core.experiments.significance import Gap, gap_over
 from gcn_core.experiments.tuning import tune
-from gcn_core.presets import for_same_data
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks import task_named
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.task import Answers

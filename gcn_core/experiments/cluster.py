@@ -14,9 +14,9 @@ import cloudpickle
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from gcn_core import __version__
-from gcn_core.errors import InputError
 from gcn_core.experiments.workers import Deal, Order, Results, T, carry_out, portable
-from gcn_core.graph import Graph
+from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Graph
 
 CONNECT_SECONDS = 3
 DESERTED_SECONDS = 30

@@ -6,9 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from gcn_core.config import Config
-from gcn_core.graph import Graph
-from gcn_core.presets import for_same_data
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Answers, Split, Task
 from gcn_core.training.inputs import Inputs
@@ -16,6 +15,7 @@ from gcn_core.training.layerless.base import label_task
 from gcn_core.training.loop import fit_split
 from gcn_core.training.run import Run
 from gcn_core.training.setup import Setup
+from gcn_core.values.graph import Graph
 
 GRAPHLESS_TREES = "trees_without_graph"
 MOST_CASES = 20_000

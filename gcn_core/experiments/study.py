@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gcn_core.config import Config
 from gcn_core.experiments.baselines import Comparison, compare
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.forecast import Forecast, forecast
@@ -11,10 +10,11 @@ from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.grid import name_of, plan, run_sweep
 from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.experiments.workers import LOCAL, Workers
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.values.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,12 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from gcn_core.config import Config, applies
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config, applies
+from gcn_core.system.errors import InputError
 from gcn_core.training.inputs import Inputs
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.values.graph import Graph
 
 SEARCHED = ("hidden", "weight_decay", "feature_norm")
 

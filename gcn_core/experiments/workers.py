@@ -10,11 +10,11 @@ from typing import Any, Protocol, TypeVar
 import torch
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
-from gcn_core import machine
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
-from gcn_core.load_report import LoadReport
+from gcn_core.system import machine
+from gcn_core.system.errors import InputError
 from gcn_core.training.threads import using_threads
+from gcn_core.values.graph import Graph
+from gcn_core.values.load_report import LoadReport
 
 WORTH_A_PROCESS = 5.0
 """Seconds of work. A process needs about as long to start."""

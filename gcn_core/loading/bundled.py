@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, FeatureSpec, NumberColumn
-from gcn_core.graph import Graph
-from gcn_core.load_report import LoadReport
 from gcn_core.loading.minefield import minefield
 from gcn_core.loading.read import read
 from gcn_core.loading.synthetic import rings, shop, two_blocks, typed
-from gcn_core.places import APP_FOLDER
+from gcn_core.system.errors import InputError
+from gcn_core.system.places import APP_FOLDER
+from gcn_core.values.features import Attributes, FeatureSpec, NumberColumn
+from gcn_core.values.graph import Graph
+from gcn_core.values.load_report import LoadReport
 
 _PUBLIC_SPLIT = "The split is the public one of Yang, Cohen and Salakhutdinov."
 DATASETS = {

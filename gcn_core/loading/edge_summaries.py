@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from gcn_core.edge_table import EdgeColumn
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.loading import names
 from gcn_core.loading.dates import is_epoch
 from gcn_core.loading.notes import listed
 from gcn_core.loading.options import several
+from gcn_core.system.errors import InputError
+from gcn_core.values.edge_table import EdgeColumn
+from gcn_core.values.features import Attributes, Floats, Ints
+from gcn_core.values.graph import Graph
 
 ALL, COUNTS = "all", "counts"
 SIDES = ("outgoing", "incoming")

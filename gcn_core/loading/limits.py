@@ -1,7 +1,7 @@
 """The largest input that is read. Each limit is checked before the memory is spent."""
 
-from gcn_core.errors import InputError
-from gcn_core.hosting import UPLOAD_MEGABYTES
+from gcn_core.settings.serving import UPLOAD_MEGABYTES
+from gcn_core.system.errors import InputError
 
 LIMITS = {
     "bytes": 2_000_000_000,

@@ -5,11 +5,11 @@ import pandas as pd
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from gcn_core.features import Attributes, Floats, Ints
 from gcn_core.loading.ids import in_order, of_integers, positions
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import counted
 from gcn_core.loading.table import Block, Column, Table
+from gcn_core.values.features import Attributes, Floats, Ints
 
 NO_TAG = ("", "[]")
 _WORD_LIST = r"^(\[[^\[\]{}]*\]|\{[^{}:]*\})$"

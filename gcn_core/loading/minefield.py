@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.features import Attributes, FeatureSpec
-from gcn_core.graph import Graph
+from gcn_core.values.features import Attributes, FeatureSpec
+from gcn_core.values.graph import Graph
 
 
 def minefield(seed: int = 0) -> Graph:

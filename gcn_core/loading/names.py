@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from gcn_core.errors import InputError
 from gcn_core.loading.notes import listed
 from gcn_core.loading.options import flag
+from gcn_core.system.errors import InputError
 
 
 def _set(words: str) -> frozenset[str]:

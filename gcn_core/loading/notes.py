@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterable, Sized
 from itertools import islice
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Change, Role
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Change, Role
 
 EXAMPLES = 5
 CHOSEN = "you chose it"

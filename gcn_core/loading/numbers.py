@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.features import BOOLEANS, Floats
 from gcn_core.loading.ids import TEXT, Cells, Mask, whole
+from gcn_core.values.features import BOOLEANS, Floats
 
 PLACEHOLDERS = ("n/a", "#n/a", "<na>", "nan", "null", "\\n")
 """What exports write for a blank, and hardly anything is called."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any, Self
 
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 
 FORMATS = (
     *("table", "matrix", "adjlist", "edgelist", "konect", "sif", "pajek", "node-link"),

@@ -7,10 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
-from gcn_core.load_report import Change, Role
-from gcn_core.loading.build.graph import build
+from gcn_core.loading.assemble.graph import build
 from gcn_core.loading.formats.files import file_name, is_file
 from gcn_core.loading.formats.inputs import open_inputs
 from gcn_core.loading.infer.decide import infer
@@ -18,6 +15,9 @@ from gcn_core.loading.notes import Note, Used, collect
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.schema import Schema
 from gcn_core.loading.table import Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Graph
+from gcn_core.values.load_report import Change, Role
 
 _NEEDS = {
     "format": "a file of edges, or a graph file",

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.features import Ints
 from gcn_core.loading.ids import TEXT, Cells, Mask, positions, prefixed, whole
 from gcn_core.loading.names import PARTS
 from gcn_core.loading.notes import Note
 from gcn_core.loading.numbers import MISSING
 from gcn_core.loading.table import Block, Column, Table
+from gcn_core.values.features import Ints
 
 SIDES = ("user", "item")
 _NO_PART = dict.fromkeys([*MISSING, "unlabelled", "unlabeled", "unused", "unassigned", "other"], -1)

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from gcn_core.features import Ints
-from gcn_core.graph import PARTS, Graph
-from gcn_core.outcome import Outcome
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import PARTS, Graph
+from gcn_core.values.outcome import Outcome
 
 T = TypeVar("T", NDArray[Any], Outcome)
 

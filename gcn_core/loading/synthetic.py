@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gcn_core.features import Attributes, FeatureSpec, Ints
-from gcn_core.graph import Graph
+from gcn_core.values.features import Attributes, FeatureSpec, Ints
+from gcn_core.values.graph import Graph
 
 
 def two_blocks(seed: int = 0) -> Graph:

@@ -11,13 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, Floats, Ints
 from gcn_core.loading.ids import TEXT, Cells, Mask, positions, prefixed, whole
 from gcn_core.loading.limits import check_limit, check_size
 from gcn_core.loading.names import INDEX, distinct_names, numbered
 from gcn_core.loading.notes import Note, itemised, quoted
 from gcn_core.loading.numbers import Numbers, parse_numbers, plain_columns
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Attributes, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakTensorKeyDictionary
 
-from gcn_core.errors import InputError
 from gcn_core.measures.record import assemble, record
 from gcn_core.measures.smoothness import smoothing_operator
 from gcn_core.measures.tensors import as_graph, as_matrix
-from gcn_core.trace import Trace
+from gcn_core.system.errors import InputError
+from gcn_core.values.trace import Trace
 
 # A layer's output is finished once it meets weights, or is set beside other layers' outputs.
 _READERS = {"linear", "addmm", "einsum", "cat", "concat", "stack"}

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg import eigh
 from threadpoolctl import threadpool_limits
 
-from gcn_core.features import Floats, Ints
 from gcn_core.measures.smoothness import unit_rows
-from gcn_core.trace import Trace
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.trace import Trace
 
 NEIGHBOURS = 15
 IN_A_ROW = 9

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.features import Floats, Ints, Matrix, dense
-from gcn_core.graph import Graph
 from gcn_core.measures import smoothness
 from gcn_core.measures.projection import sample
-from gcn_core.trace import Trace
+from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.graph import Graph
+from gcn_core.values.trace import Trace
 
 KEPT_WIDTH = 256
 KEPT_ROWS = 50_000

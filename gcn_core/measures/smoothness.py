@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.features import Floats, Ints, Matrix, dense
-from gcn_core.graph import Graph
+from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.graph import Graph
 
 COLLAPSED = 0.9
 """A layer is collapsed from this mean cosine on, or from this share of zero rows."""

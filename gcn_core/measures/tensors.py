@@ -8,9 +8,6 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcn_core.errors import InputError
-from gcn_core.features import Ints, Matrix, dense
-from gcn_core.graph import Graph
 from gcn_core.measures.record import narrow
 from gcn_core.measures.smoothness import (
     cosines,
@@ -19,6 +16,9 @@ from gcn_core.measures.smoothness import (
     mad,
     smoothing_operator,
 )
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Ints, Matrix, dense
+from gcn_core.values.graph import Graph
 
 EXACT_WIDTH = 4096
 

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gcn_core.own_layer import OwnLayer
+from gcn_core.settings.own_layer import OwnLayer
 
 if TYPE_CHECKING:
     from gcn_core.models.model import Model

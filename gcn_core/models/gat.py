@@ -6,8 +6,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, leaky_relu
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.models.model import (
     Footprint,
     Model,
@@ -19,6 +17,8 @@ from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.layers import Init, add_bias
 from gcn_core.nn.sparse import Sparse
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 
 EDGES_AT_A_TIME = 2**19
 """Attention makes a message for each edge, and those of a large graph would not fit at once."""

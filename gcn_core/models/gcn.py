@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from gcn_core.config import Config
-from gcn_core.graph import Graph
 from gcn_core.models.model import NORMALISED, Model, Place, normalised, propagate
 from gcn_core.models.stack import STACKED, stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import GraphConv, add_bias
 from gcn_core.nn.sparse import Sparse
+from gcn_core.settings.config import Config
+from gcn_core.values.graph import Graph
 
 
 class TwoWayConv(nn.Module):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import torch
 
-from gcn_core.config import Config
 from gcn_core.models.model import (
     DENSE,
     NORMALISED,
@@ -17,6 +16,7 @@ from gcn_core.models.stack import dense
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import IdentityMapping, Propagate
+from gcn_core.settings.config import Config
 
 
 def blocks(place: Place) -> Iterator[Block]:

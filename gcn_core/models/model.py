@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from gcn_core.config import Config
-from gcn_core.graph import Graph
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import Init
+from gcn_core.settings.config import Config
+from gcn_core.values.graph import Graph
 
 DENSE = frozenset({"hidden", "dropout", "input_dropout", "bias"})
 """The settings of a model with hidden layers."""

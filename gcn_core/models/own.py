@@ -12,16 +12,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from gcn_core.config import Config
-from gcn_core.errors import CodeError, InputError
-from gcn_core.graph import Graph
 from gcn_core.models.model import Footprint, Model, Place, neighbour_mean
 from gcn_core.models.stack import STACKED, dense, stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.devices import CPU, upload
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.sparse import Sparse
-from gcn_core.own_layer import CONTRACT, OwnLayer, blaming
+from gcn_core.settings.config import Config
+from gcn_core.settings.own_layer import CONTRACT, OwnLayer, blaming
+from gcn_core.system.errors import CodeError, InputError
+from gcn_core.values.graph import Graph
 
 WIDEST = 4096
 """The layer's input is dense. Wider inputs, such as one-hot ids, pass a dense layer first."""

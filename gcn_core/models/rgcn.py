@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from gcn_core.config import Config
-from gcn_core.graph import Graph
 from gcn_core.models.model import (
     Footprint,
     Model,
@@ -16,6 +14,8 @@ from gcn_core.models.stack import STACKED, stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import GraphConv, Init
 from gcn_core.nn.sparse import Sparse
+from gcn_core.settings.config import Config
+from gcn_core.values.graph import Graph
 
 
 class RelationalConv(nn.Module):

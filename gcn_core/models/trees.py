@@ -1,8 +1,8 @@
 """Gradient-boosted trees on a node's columns, its structure and summaries of its neighbourhood."""
 
-from gcn_core.config import Config
-from gcn_core.graph import Graph
 from gcn_core.models.model import NETWORK, Footprint, Model
+from gcn_core.settings.config import Config
+from gcn_core.values.graph import Graph
 
 WIDEST = 64
 """More features than this are summarised by their leading singular vectors."""

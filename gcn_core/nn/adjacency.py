@@ -9,10 +9,10 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.nn.devices import upload
 from gcn_core.nn.sparse import Pattern, Sparse, first
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 
 class Routes(NamedTuple):

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 
 CPU = torch.device("cpu")
 

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from gcn_core.features import Floats, Ints
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.sparse import Pattern, Sparse
+from gcn_core.values.features import Floats, Ints
 
 
 class Sampler:

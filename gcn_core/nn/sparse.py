@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from gcn_core.features import Floats, Ints
 from gcn_core.nn.devices import CPU, upload
+from gcn_core.values.features import Floats, Ints
 
 Csr = tuple[Ints, Ints, Floats]
 """Where each row starts, and each entry's column and value."""

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from gcn_core.errors import InputError
 from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.measures import projection
 from gcn_core.plots import cosine, panels, scores, smoothing, style, truth
-from gcn_core.trace import Trace
+from gcn_core.system.errors import InputError
 from gcn_core.training.run import Run
+from gcn_core.values.trace import Trace
 
 __all__ = ["depth", "influence", "layers", "predicted", "similarity", "smoothness"]
 

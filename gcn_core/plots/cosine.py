@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats
 from gcn_core.measures.projection import sample
 from gcn_core.measures.smoothness import COLLAPSED, unit_rows
 from gcn_core.plots import style
-from gcn_core.trace import Trace
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Floats
+from gcn_core.values.trace import Trace
 
 HEATMAP_NODES = 120
 SERIES = {

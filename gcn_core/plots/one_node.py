@@ -9,10 +9,10 @@ import numpy as np
 from gcn_core.experiments.explain.depth_predictions import Predictions, is_right
 from gcn_core.experiments.explain.nodes import node_labels, node_name
 from gcn_core.experiments.explain.receptive_field import HEAVIEST, Field
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.plots import style
 from gcn_core.plots.panels import LEGEND, class_traces, legend_height
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 
 def field_map(graph: Graph, nodes: Ints, points: Floats, field: Field, hop: int) -> style.Figure:

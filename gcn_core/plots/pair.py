@@ -6,8 +6,8 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from gcn_core.config import SETTINGS, applies
 from gcn_core.plots import style
+from gcn_core.settings.config import SETTINGS, applies
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.run import Run
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.measures.projection import Picture
 from gcn_core.plots import style
 from gcn_core.tasks.metrics import write_number
-from gcn_core.trace import Trace
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
+from gcn_core.values.trace import Trace
 
 HALF = 0.47
 """Half a panel's height, in a cell that is 1 high."""

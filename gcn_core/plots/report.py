@@ -12,7 +12,6 @@ from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.forecast import Forecast
 from gcn_core.experiments.diagnosis.readout import NODES_ONLY
 from gcn_core.experiments.study import Study
-from gcn_core.graph import Graph
 from gcn_core.loading.summary import summarise
 from gcn_core.measures.projection import linear_picture
 from gcn_core.measures.record import describe
@@ -21,6 +20,7 @@ from gcn_core.plots.tables import HEADINGS, MEANINGS, VERDICTS, counts, model_na
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training import repeat
 from gcn_core.training.run import Run
+from gcn_core.values.graph import Graph
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 940px; margin: 2em auto; }

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
 from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.plots import style
+from gcn_core.system.errors import InputError
 
 MOST_LAYERS = 8
 HEIGHT = 320

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from gcn_core.config import Config
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.remedies import STAY
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.models import model_named
+from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
 
 VERDICTS = {

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gcn_core.errors import InputError
 from gcn_core.measures.projection import sample
 from gcn_core.plots import style
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.number import Number
 from gcn_core.tasks.shortlist import calibration

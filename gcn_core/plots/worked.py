@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.features import Floats
 from gcn_core.plots import style
+from gcn_core.values.features import Floats
 
 NODE_PIXELS = 34
 HEIGHT = 270

@@ -11,11 +11,11 @@ from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import metrics
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.values.features import Floats, Ints
 
 _OF_CLASSES, _OF_RANKS = ("accuracy", "macro_f1"), ("roc_auc", "ap")
 

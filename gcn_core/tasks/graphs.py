@@ -9,16 +9,16 @@ import pandas as pd
 import scipy.sparse as sp
 from torch import Tensor
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Floats
-from gcn_core.graph import Graph
 from gcn_core.loading.summary import per_example
 from gcn_core.nn.sparse import Sparse
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import splits
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.subgraphs import pooling, with_nodes
 from gcn_core.tasks.task import Answers, Batch, Split, Targets
+from gcn_core.values.features import Floats
+from gcn_core.values.graph import Graph
 
 NOT_A_COLLECTION = (
     "Graph classification needs many graphs, and this is one. Give a TU folder or zip (--graph), "

@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import PARTS, Graph
 from gcn_core.loading.summary import per_example
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.number import Number
@@ -19,6 +17,8 @@ from gcn_core.tasks.shortlist import Check, checked, likeliest
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
 from gcn_core.tasks.task import Answers, Ask, Result, Task, Tested
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import PARTS, Graph
 
 TARGETS: dict[str, type[Target]] = {"classes": Classes, "number": Number, "tags": Tags}
 INHERITED = (

@@ -12,10 +12,8 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Ints
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.ranking import best_items
 from gcn_core.tasks.subgraphs import contains, pair_keys, without_pairs
@@ -31,6 +29,8 @@ from gcn_core.tasks.task import (
     Targets,
     Task,
 )
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph
 
 TOP_LINKS = 1000
 

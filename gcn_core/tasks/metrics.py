@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.features import Floats, Ints
 from gcn_core.tasks.ranking import ndcg, recall
+from gcn_core.values.features import Floats, Ints
 
 
 @dataclass(frozen=True)

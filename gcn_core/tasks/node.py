@@ -8,15 +8,15 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Ints
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.labels import NO_LABELS, LabelTask
 from gcn_core.tasks.splits import by_class, named, rotations
 from gcn_core.tasks.subgraphs import as_of
 from gcn_core.tasks.task import Answers, Batch, Split, Targets
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph
 
 
 class NodeTask(LabelTask):

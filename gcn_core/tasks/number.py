@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.values.features import Floats, Ints
 
 HEAVY = 3
 """The skewness from which a few large values would decide a squared error."""

@@ -11,11 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import PARTS, Graph
-from gcn_core.presets import for_same_data
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import for_same_data
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import ranking
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.subgraphs import contains, pair_keys, without_pairs
@@ -31,6 +29,8 @@ from gcn_core.tasks.task import (
     Targets,
     Task,
 )
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import PARTS, Graph
 
 SCORED_USERS = {"train": 300, "val": 5000, "test": None}
 """Ranking is the costly part of an epoch, so all but the test score use a fixed sample of users."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
 from gcn_core.loading.notes import listed
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import write_number
 from gcn_core.tasks.number import Number
 from gcn_core.tasks.target import Target
 from gcn_core.tasks.task import Answers, Ask, Tested
+from gcn_core.values.features import Floats, Ints
 
 BINS = 10
 

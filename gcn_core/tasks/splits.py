@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Ints
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.task import TEST, TRAIN, VAL, Split
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph
 
 
 def by_class(y: Ints, own: Ints | None, config: Config) -> Split:

@@ -8,11 +8,11 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gcn_core.errors import InputError
-from gcn_core.features import Ints
-from gcn_core.graph import Graph, change_edges
-from gcn_core.loading.build.merging import until
+from gcn_core.loading.assemble.merging import until
 from gcn_core.loading.summary import RARE
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph, change_edges
 
 
 def pair_keys(ends: Ints, n: int) -> Ints:

@@ -11,12 +11,12 @@ from scipy.special import expit, logit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.outcome import Outcome
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.outcome import Outcome
 
 LIKELY = 0.5
 

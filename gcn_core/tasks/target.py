@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.values.features import Floats, Ints
 
 
 class Problem(NamedTuple):

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import PARTS, Graph
 from gcn_core.models import model_named
-from gcn_core.presets import for_same_data
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import for_same_data
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import Metric, metric_named
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import PARTS, Graph
 
 TRAIN, VAL, TEST = range(3)
 

@@ -11,7 +11,6 @@ from copy import deepcopy
 import numpy as np
 import torch
 
-from gcn_core.features import Floats, Ints
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.compiled import kernels
 from gcn_core.nn.compiled.parameters import Parameters
@@ -20,6 +19,7 @@ from gcn_core.nn.sparse import Csr, Sparse, first
 from gcn_core.tasks.task import Epoch, Targets
 from gcn_core.training.network import Network
 from gcn_core.training.setup import Weights
+from gcn_core.values.features import Floats, Ints
 
 SHARED_OUT = 2**19
 """Values in a layer. With fewer, dividing its rows among cores costs as much as it saves."""

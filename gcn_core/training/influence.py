@@ -8,11 +8,11 @@ import scipy.sparse as sp
 import torch
 from scipy.sparse.csgraph import dijkstra
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats
+from gcn_core.system.errors import InputError
 from gcn_core.training.network import differentiable
 from gcn_core.training.reasons import node_of
 from gcn_core.training.setup import DENSE_CELLS, Setup, Weights
+from gcn_core.values.features import Floats
 
 PASSES = 256
 """About how many backward passes a sample of nodes takes. Each needs one for each output."""

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, FeatureSpec, Matrix, beside, compact
-from gcn_core.graph import Graph
 from gcn_core.loading.edge_summaries import chosen, summaries
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
+from gcn_core.values.features import Attributes, FeatureSpec, Matrix, beside, compact
+from gcn_core.values.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gcn_core.features import Floats
 from gcn_core.measures.record import Recorded
 from gcn_core.tasks.task import Epoch, Task
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Floats
 
 
 class Effects(NamedTuple):

@@ -10,16 +10,16 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
-from gcn_core.own_layer import OwnLayer
+from gcn_core.settings.config import Config
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.task import Epoch
 from gcn_core.training import memory
 from gcn_core.training.backends import fastest, learner_for
 from gcn_core.training.run import Run
 from gcn_core.training.setup import Setup
+from gcn_core.values.graph import Graph
 
 T = TypeVar("T")
 

@@ -1,10 +1,10 @@
 """How much memory a run will take, worked out before anything is built."""
 
-from gcn_core import machine
-from gcn_core.config import Config, applies
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
 from gcn_core.models import model_named
+from gcn_core.settings.config import Config, applies
+from gcn_core.system import machine
+from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Graph
 
 SAMPLING = {"fanout": 10, "batch_size": 1024, "epochs": 10}
 """A first try on a large graph, where one epoch is hundreds of steps."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, FeatureSpec, Floats, dense
-from gcn_core.graph import Graph
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
+from gcn_core.values.graph import Graph
 
 MORE_MISSING = 0.05
 """A column is reported once this share of the nodes more lack a value that the model knows."""

@@ -10,7 +10,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gcn_core.features import Floats, Ints
 from gcn_core.measures.record import Recorded
 from gcn_core.nn import devices
 from gcn_core.nn.adjacency import Adjacency
@@ -22,6 +21,7 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.task import Batch, Epoch, Targets
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights, as_tensor
+from gcn_core.values.features import Floats, Ints
 
 
 class Network(Learner):

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints, Matrix, dense
-from gcn_core.graph import Graph
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import write_number
 from gcn_core.tasks.shortlist import sought
 from gcn_core.training.backends import learner_for
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup, Weights, shared
+from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.graph import Graph
 
 MOST = 5
 """Of each kind."""

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from gcn_core.config import Config
-from gcn_core.graph import Graph
-from gcn_core.own_layer import OwnLayer
-from gcn_core.presets import configure, shortest_settings
+from gcn_core.settings.config import Config
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.presets import configure, shortest_settings
 from gcn_core.training.run import Run
+from gcn_core.values.graph import Graph
 
 _BARE = re.compile(r"[\w./:=+-]+")
 _ACTS_IN_DOUBLE_QUOTES = re.compile(r'["$`!\n]|\\\\|\\\Z')

@@ -12,20 +12,20 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gcn_core.archive import PathLike, replacing
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import FeatureSpec
-from gcn_core.graph import PARTS, Graph
+from gcn_core.settings.config import Config
+from gcn_core.system.archive import PathLike, replacing
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.subgraphs import with_relations_of
 from gcn_core.tasks.task import Answers, Ask, Epoch, Task, Tested
-from gcn_core.trace import Trace
 from gcn_core.training import mismatch, run_file, tracing
 from gcn_core.training.backends import learner_for
 from gcn_core.training.influence import influence
 from gcn_core.training.reasons import Reasons
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import FeatureSpec
+from gcn_core.values.graph import PARTS, Graph
+from gcn_core.values.trace import Trace
 
 
 @dataclass(frozen=True, eq=False, repr=False)

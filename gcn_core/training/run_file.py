@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.archive import PathLike, json_array, pack, unpacking
-from gcn_core.edge_table import EdgeColumn, EdgeTable
-from gcn_core.features import Attributes, FeatureSpec
-from gcn_core.graph import Graph
-from gcn_core.load_report import LoadReport
-from gcn_core.outcome import Outcome
+from gcn_core.system.archive import PathLike, json_array, pack, unpacking
 from gcn_core.tasks.task import Epoch, Split
 from gcn_core.training.inputs import Inputs
+from gcn_core.values.edge_table import EdgeColumn, EdgeTable
+from gcn_core.values.features import Attributes, FeatureSpec
+from gcn_core.values.graph import Graph
+from gcn_core.values.load_report import LoadReport
+from gcn_core.values.outcome import Outcome
 
 VERSION = 2
 """Every run is written with this one. A setting that an older file lacks takes its default."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import IO, Any
 from warnings import warn
 
-from gcn_core.archive import PathLike, unpacking
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.models.own import missing
-from gcn_core.own_layer import OwnLayer
+from gcn_core.settings.config import Config
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system.archive import PathLike, unpacking
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.training.backends import learner_for
 from gcn_core.training.run import Run

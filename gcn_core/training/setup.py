@@ -11,10 +11,6 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints, Matrix, dense
-from gcn_core.graph import Graph
 from gcn_core.measures.record import Recorded, narrow, record
 from gcn_core.measures.smoothness import smoothing_operator
 from gcn_core.models import model_named
@@ -24,12 +20,16 @@ from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.encoder import Encoder
 from gcn_core.nn.layers import Init
 from gcn_core.nn.sparse import Sparse
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.subgraphs import pooling
 from gcn_core.tasks.task import Task
 from gcn_core.training import memory
 from gcn_core.training.inputs import Inputs
+from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.graph import Graph
 
 T = TypeVar("T")
 Weights = dict[str, Any]

@@ -6,17 +6,17 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
-from gcn_core.features import Matrix, dense
-from gcn_core.graph import Graph
 from gcn_core.loading.summary import per_example
 from gcn_core.measures.record import assemble
 from gcn_core.measures.smoothness import SMOOTHNESS
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.subgraphs import pooling
-from gcn_core.trace import Trace
 from gcn_core.training.backends import learner_for
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Matrix, dense
+from gcn_core.values.graph import Graph
+from gcn_core.values.trace import Trace
 
 
 def trace(setup: Setup, weights: Weights, epoch: int) -> Trace:

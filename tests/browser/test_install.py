@@ -26,7 +26,7 @@ def test_an_install_works_outside_the_checkout(source, page, tmp_path):
     assert {path.name for path in site.iterdir() if "info" not in path.name} == {"bin", "gcn_core"}
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    where = python("-c", "from gcn_core.places import *; print(APP_FOLDER)", **outside)
+    where = python("-c", "from gcn_core.system.places import *; print(APP_FOLDER)", **outside)
     assert where.startswith(str(site))
     command = site / "bin" / "gcn-lab"
     trained = json.loads(python(command, "train", "--dataset", "cora", "--json", **outside))

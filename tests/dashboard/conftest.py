@@ -15,7 +15,7 @@ from gcn_core.dashboard.hosting import server
 from gcn_core.dashboard.runtime import jobs, umap_client
 from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.loading.limits import LIMITS
-from gcn_core.places import APP_FOLDER
+from gcn_core.system.places import APP_FOLDER
 
 
 class Tab:

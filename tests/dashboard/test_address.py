@@ -8,7 +8,7 @@ from gcn_core.dashboard.runtime.address import Choices
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import Source
 from gcn_core.dashboard.runtime.words import in_controls
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from tests.dashboard.conftest import Tab
 
 

@@ -16,12 +16,13 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import gcn_core
-from gcn_core import InputError, cli, hosting
+from gcn_core import InputError, cli
 from gcn_core.dashboard.hosting import allowance, kept_runs, storage, visitor
 from gcn_core.dashboard.runtime import jobs, upload
 from gcn_core.experiments.sweep.grid import plan
 from gcn_core.experiments.workers import Workers
-from gcn_core.places import APP_FOLDER
+from gcn_core.settings import serving
+from gcn_core.system.places import APP_FOLDER
 from tests.dashboard.conftest import Tab
 
 ANN = "a" * 32
@@ -35,7 +36,7 @@ def on_loopback(own_process, monkeypatch):
 
 @pytest.fixture
 def shared_mode():
-    hosting.announce(shared=True, scheduler=None)
+    serving.announce(shared=True, scheduler=None)
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +114,7 @@ def test_the_command_warns_before_it_listens(flags, warns, monkeypatch, capsys):
     monkeypatch.setattr(runpy, "run_module", Mock())
     assert cli.main(["app", *flags.split()]) == 0
     assert ("not in shared mode" in capsys.readouterr().err) == warns
-    assert hosting.shared() == ("--shared" in flags)
+    assert serving.shared() == ("--shared" in flags)
 
 
 @pytest.mark.parametrize(("flags", "cores"), [([], None), (["--shared"], 1)])
@@ -164,7 +165,7 @@ def test_a_login_is_required_where_configured_and_outranks_the_cookie(shared_mod
 )
 def test_too_large_a_model_is_refused_only_when_shared(asked, refusal):
     assert not visit("runs", **asked).warning
-    hosting.announce(shared=True, scheduler=None)
+    serving.announce(shared=True, scheduler=None)
     app = visit("runs", **asked)
     assert refusal in words(app.warning)
     assert app.session_state["session"].config == gcn_core.Config()
@@ -223,7 +224,7 @@ def test_unreadable_secrets_stop_a_shared_server(content, operator, monkeypatch,
     assert "secrets.toml" in capsys.readouterr().err
     runpy.run_module.assert_not_called()
 
-    hosting.announce(shared=True, scheduler=None)  # As if it broke later, or lay elsewhere.
+    serving.announce(shared=True, scheduler=None)  # As if it broke later, or lay elsewhere.
     listen_on(monkeypatch, "127.0.0.1", [str(secrets)])
     app = visit("runs")
     assert "admits nobody" in words(app.error)

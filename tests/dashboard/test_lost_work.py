@@ -9,7 +9,7 @@ import gcn_core
 from gcn_core.dashboard.hosting import kept_runs
 from gcn_core.dashboard.runtime import jobs
 from gcn_core.dashboard.runtime.training import baseline_work, model_work, show_run
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from tests.dashboard.conftest import Tab
 
 pytestmark = pytest.mark.usefixtures("own_process")

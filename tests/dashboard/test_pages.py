@@ -9,13 +9,13 @@ import psutil
 import pytest
 
 import gcn_core
-from gcn_core import hosting
 from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.training import model_work, scores_by_depth
 from gcn_core.dashboard.runtime.upload import Source
 from gcn_core.dashboard.views.train import selection
 from gcn_core.models import MODELS, model_named
-from gcn_core.presets import configure
+from gcn_core.settings import serving
+from gcn_core.settings.presets import configure
 from gcn_core.training import memory
 from tests.dashboard.conftest import Tab
 
@@ -153,7 +153,7 @@ def test_only_a_layer_that_the_operator_named_can_be_chosen(monkeypatch):
     assert (refused.session.config.model, "imports nothing" in refused.text) == ("gcn", True)
 
     monkeypatch.setenv("GCN_LAB_LAYERS", name)
-    tab = Tab(dataset="karate", epochs=3).set("selectbox", "model", hosting.layers()[name])
+    tab = Tab(dataset="karate", epochs=3).set("selectbox", "model", serving.layers()[name])
     tab.session.change(epochs=3)
     assert "2-layer SAGEConv on karate" in tab.reloaded().text
     tab.settle().press("Keep this run")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import gcn_core
 from gcn_core.dashboard.runtime import training
 from gcn_core.dashboard.runtime.store import SMALLEST, Store, footprint
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
 from gcn_core.training.loop import finish, fit
 
 MB = 1_000_000

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcn_core.errors import InputError
 from gcn_core.loading.limits import LIMITS
 from gcn_core.loading.notes import UnclearRole
 from gcn_core.loading.read import read
+from gcn_core.system.errors import InputError
 
 EDGES = "source,target\na,b\nb,c\n"
 NODES = "id,label\na,x\nb,y\nc,x\n"

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from gcn_core.errors import InputError
-from gcn_core.features import dense
 from gcn_core.loading.limits import LIMITS
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import dense
 
 CLUB = list(nx.karate_club_graph().edges)
 RING = pd.DataFrame({"source": np.arange(400), "target": (np.arange(400) + 1) % 400})

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gcn_core.graph import Graph
 from gcn_core.loading.read import read
 from gcn_core.loading.summary import summarise
+from gcn_core.values.graph import Graph
 
 RING = pd.DataFrame({"source": np.arange(60), "target": (np.arange(60) + 1) % 60})
 

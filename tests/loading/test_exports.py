@@ -5,8 +5,8 @@ import io
 import pandas as pd
 import pytest
 
-from gcn_core.errors import InputError
 from gcn_core.loading.notes import UnclearRole
+from gcn_core.system.errors import InputError
 
 EDGES = "source,target\na,b\nb,c\nc,d\n"
 NAMED = "id\nann\nbob\ncy\ndee\n"

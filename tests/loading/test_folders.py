@@ -6,10 +6,10 @@ import io
 import openpyxl
 import pytest
 
-from gcn_core.errors import InputError
-from gcn_core.features import dense
 from gcn_core.loading.notes import UnclearRole
 from gcn_core.loading.read import read
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import dense
 
 EDGES = "source,target\n0,1\n1,2\n2,3\n"
 OGB = {

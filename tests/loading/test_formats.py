@@ -12,10 +12,10 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import dense
 from gcn_core.loading.options import FORMATS
 from gcn_core.loading.read import read
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import dense
 
 
 def file(content, name="g.txt"):

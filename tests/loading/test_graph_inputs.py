@@ -8,9 +8,9 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import dense
 from gcn_core.loading.read import read
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import dense
 
 A = sp.csr_array([[0, 2.0, 0], [0, 0, 3], [0, 0, 0]])
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import FeatureSpec, dense
 from gcn_core.loading import bundled
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import FeatureSpec, dense
 
 EDGES = "from,to\n2,1\n1,0\n"
 X = np.array([[0, 1, 0, 1], [1, 0, 0, 0], [1, 1, 1, 0]])

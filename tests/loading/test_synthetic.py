@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from gcn_core.features import dense
 from gcn_core.loading import synthetic
 from gcn_core.loading.bundled import load
+from gcn_core.values.features import dense
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import IO
 
-from gcn_core import hosting
-from gcn_core.archive import unpacking
-from gcn_core.config import Config
 from gcn_core.dashboard.hosting import storage
-from gcn_core.errors import InputError
 from gcn_core.experiments.search.loop import MOST_BUDGET
 from gcn_core.experiments.sweep.cells import Cell
-from gcn_core.graph import Graph
 from gcn_core.loading.formats.files import packed_file
 from gcn_core.loading.limits import SHARED_LIMITS
+from gcn_core.settings import serving
+from gcn_core.settings.config import Config
+from gcn_core.system.archive import unpacking
+from gcn_core.system.errors import InputError
 from gcn_core.training import run_file
+from gcn_core.values.graph import Graph
 
 MOST = {"hidden": 256, "epochs": 2000, "folds": 10, "bases": 30, "output_heads": 8}
 MOST_SIZE = 40_000_000
@@ -24,12 +24,12 @@ MOST_SECONDS = 120
 
 
 def most_seeds() -> int:
-    return MOST_SEEDS if hosting.shared() else 20
+    return MOST_SEEDS if serving.shared() else 20
 
 
 def most_seconds() -> int:
     """Of a search."""
-    return MOST_SECONDS if hosting.shared() else MOST_BUDGET
+    return MOST_SECONDS if serving.shared() else MOST_BUDGET
 
 
 def check_model(graph: Graph, config: Config) -> None:
@@ -62,7 +62,7 @@ def check_graph(graph: Graph) -> None:
 def check_archive(file: IO[bytes], kind: str) -> None:
     """Refuse an uploaded run or trace before its arrays are unpacked or its model is built."""
     # Telling an archive's format holds it to the readers' limits, packed and unpacked.
-    if hosting.shared() and packed_file(file, kind).format == "npz" and kind == "run":
+    if serving.shared() and packed_file(file, kind).format == "npz" and kind == "run":
         with unpacking(file, kind, run_file.VERSION) as (header, _):
             _check_settings(Config.from_key(header["config"]))
 
@@ -70,7 +70,7 @@ def check_archive(file: IO[bytes], kind: str) -> None:
 def statement() -> str:
     """The limits, as a Markdown list."""
     return (
-        f"- Files of {hosting.UPLOAD_MEGABYTES} MB, with {SHARED_LIMITS['nodes']:,} nodes, "
+        f"- Files of {serving.UPLOAD_MEGABYTES} MB, with {SHARED_LIMITS['nodes']:,} nodes, "
         f"{SHARED_LIMITS['edges']:,} edges and {SHARED_LIMITS['cells']:,} table cells\n"
         f"- A width of {MOST['hidden']}, {MOST['epochs']:,} epochs, and {MOST_SIZE:,} for "
         "(nodes + edges) × depth × width\n"
@@ -86,5 +86,5 @@ def _check_settings(config: Config) -> None:
 
 
 def _check(what: str, amount: int, most: int) -> None:
-    if hosting.shared() and amount > most:
+    if serving.shared() and amount > most:
         raise InputError(f"On this shared server, {what} may be {most:,} at most, not {amount:,}.")

@@ -10,11 +10,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from gcn_core import hosting
-from gcn_core.archive import replacing
-from gcn_core.config import Config
 from gcn_core.dashboard.hosting import storage
-from gcn_core.errors import InputError
+from gcn_core.settings import serving
+from gcn_core.settings.config import Config
+from gcn_core.system.archive import replacing
+from gcn_core.system.errors import InputError
 from gcn_core.training.run import Run, write_run
 from gcn_core.training.saved import open_with, read_header
 
@@ -56,7 +56,7 @@ def file_name(run: Run, tag: str = "") -> str:
 
 def opened(source: Path | IO[bytes]) -> Run:
     """A run of a user's own layer opens only if the server was started with that."""
-    offered = {layer.short: layer for layer in hosting.layers().values()}
+    offered = {layer.short: layer for layer in serving.layers().values()}
     return open_with(source, lambda saved: offered.get(saved.short))
 
 

@@ -8,11 +8,12 @@ import streamlit as st
 import torch
 from threadpoolctl import threadpool_limits
 
-from gcn_core import hosting, machine
 from gcn_core.dashboard.hosting import storage
 from gcn_core.dashboard.hosting.queue import Queue
 from gcn_core.experiments.workers import Workers
 from gcn_core.loading.limits import LIMITS, SHARED_LIMITS
+from gcn_core.settings import serving
+from gcn_core.system import machine
 
 MOST_SEATS = 4
 """Jobs are threads, and more than this would mostly wait for the interpreter's lock."""
@@ -20,33 +21,33 @@ MOST_SEATS = 4
 
 def prepare() -> None:
     _share_the_cores()
-    if hosting.shared():
+    if serving.shared():
         LIMITS.update(SHARED_LIMITS)
     _tidy()
 
 
 def workers() -> Workers:
     """Where sweeps and searches run. On a shared server each has one seat, like any job."""
-    return Workers(hosting.scheduler(), cores=1 if hosting.shared() else None)
+    return Workers(serving.scheduler(), cores=1 if serving.shared() else None)
 
 
 def exposed() -> bool:
     """Whether an app meant for one person can be reached by others, directly or by a proxy."""
     headers = st.context.headers
     host = urlsplit(f"//{headers.get('Host', 'localhost')}").hostname
-    proxied = "X-Forwarded-For" in headers or not hosting.is_loopback(host)
-    listening = not hosting.is_loopback(st.get_option("server.address"))
-    return not hosting.shared() and (listening or proxied)
+    proxied = "X-Forwarded-For" in headers or not serving.is_loopback(host)
+    listening = not serving.is_loopback(st.get_option("server.address"))
+    return not serving.shared() and (listening or proxied)
 
 
 def opens_paths() -> bool:
-    return not (hosting.shared() or exposed())
+    return not (serving.shared() or exposed())
 
 
 def warn_if_exposed() -> None:
     if exposed():
         _warn_the_terminal()
-        st.warning(hosting.EXPOSED.replace("gcn-lab app --shared", "`gcn-lab app --shared`"))
+        st.warning(serving.EXPOSED.replace("gcn-lab app --shared", "`gcn-lab app --shared`"))
 
 
 @st.cache_resource(show_spinner=False)
@@ -58,7 +59,7 @@ def queue() -> Queue:
 def _share_the_cores() -> None:
     """Leave a core to UMAP and the browser: parallel sums stall whenever one thread must wait."""
     threadpool_limits(1, "blas")
-    if hosting.shared():
+    if serving.shared():
         torch.set_num_threads(1)  # The cores go to different visitors.
     elif "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(min(torch.get_num_threads(), machine.cores()) - 1, 1))
@@ -71,4 +72,4 @@ def _tidy() -> None:
 
 @st.cache_resource(show_spinner=False)
 def _warn_the_terminal() -> None:
-    logging.getLogger(__name__).warning(hosting.EXPOSED)
+    logging.getLogger(__name__).warning(serving.EXPOSED)

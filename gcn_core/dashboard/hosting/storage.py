@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from gcn_core.archive import DRAFT_PREFIX
-from gcn_core.errors import InputError
-from gcn_core.places import user_folder, user_home
+from gcn_core.system.archive import DRAFT_PREFIX
+from gcn_core.system.errors import InputError
+from gcn_core.system.places import user_folder, user_home
 
 QUOTA = 100_000_000
 """Bytes of kept runs for each visitor of a shared server."""

@@ -8,9 +8,9 @@ import secrets
 
 import streamlit as st
 
-from gcn_core import hosting
 from gcn_core.dashboard.hosting.storage import KEPT_DAYS
-from gcn_core.errors import InputError
+from gcn_core.settings import serving
+from gcn_core.system.errors import InputError
 
 COOKIE = "gcn_lab_visitor"
 OWNER = ""
@@ -19,7 +19,7 @@ OWNER = ""
 
 def identify() -> str:
     """The visitor's key: a hash, so it is safe as a folder's name and gives no token away."""
-    if not hosting.shared():
+    if not serving.shared():
         return OWNER
     identity = [st.user.get("iss"), st.user["sub"]] if has_login() else _token()
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
@@ -27,14 +27,14 @@ def identify() -> str:
 
 def has_login() -> bool:
     """Streamlit sets the attribute, to true or false, only where a provider is configured."""
-    return hosting.shared() and "is_logged_in" in st.user
+    return serving.shared() and "is_logged_in" in st.user
 
 
 def admit() -> None:
     """On a shared server, stop at the login if there is one, and otherwise renew the cookie."""
-    if hosting.shared():
+    if serving.shared():
         try:
-            hosting.check_secrets(st.get_option("secrets.files"))
+            serving.check_secrets(st.get_option("secrets.files"))
         except InputError as error:
             logging.getLogger(__name__).error("%s", error)
             st.error("This server's login is broken, so it admits nobody. Its log says why.")
@@ -45,7 +45,7 @@ def admit() -> None:
             st.markdown("Log in, so that your uploads and runs stay yours.")
             st.button("Log in", on_click=st.login, type="primary")
             st.stop()
-    elif hosting.shared():
+    elif serving.shared():
         # Streamlit reads cookies but cannot set them, so the page does.
         cookie = f"{COOKIE}={_token()}; Path=/; Max-Age={KEPT_DAYS * 86_400}; SameSite=Lax"
         script = f"document.cookie = '{cookie}' + (location.protocol == 'https:' ? '; Secure' : '')"

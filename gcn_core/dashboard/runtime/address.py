@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from gcn_core import hosting
-from gcn_core.config import SETTINGS, Config, parse_setting
 from gcn_core.dashboard.hosting import allowance
-from gcn_core.errors import InputError
 from gcn_core.experiments.explain.nodes import find_node, node_name
 from gcn_core.experiments.search.loop import BUDGET
 from gcn_core.experiments.sweep.edge_noise import KINDS
 from gcn_core.experiments.sweep.grid import variant
 from gcn_core.experiments.tuning import SEARCHED
-from gcn_core.graph import Graph
 from gcn_core.measures.smoothness import SMOOTHNESS
-from gcn_core.presets import configure
+from gcn_core.settings import serving
+from gcn_core.settings.config import SETTINGS, Config, parse_setting
+from gcn_core.settings.presets import configure
+from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Graph
 
 OWN_FILES = "own-files"
 """The ``dataset`` of an upload. ``graph`` then says which."""
@@ -64,7 +64,7 @@ def read(query: Mapping[str, str], graph: Graph) -> tuple[Config, Choices, list[
     """All that can be used of an address, and why the rest cannot."""
     pairs = dict(parse_setting(name, text) for name, text in query.items())
     settings = {name: value for name, value in pairs.items() if name in SETTINGS}
-    if layer := hosting.layers().get(settings.get("model", "")):
+    if layer := serving.layers().get(settings.get("model", "")):
         settings["model"] = layer
     preset = {"preset": query["preset"]} if "preset" in query else {}
     config, problems = most_of({"task": graph.task} | preset | settings)
@@ -104,7 +104,7 @@ def _readers(graph: Graph, config: Config) -> dict[str, Callable[[str], Any]]:
         return find_node(graph, text)
 
     def known_variant(name: str) -> str:
-        variant(name := hosting.layers().get(name, name), config, {})
+        variant(name := serving.layers().get(name, name), config, {})
         return name
 
     return {

@@ -14,7 +14,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from gcn_core.dashboard.hosting.queue import Queue, Ticket
 from gcn_core.dashboard.runtime.store import Key, Store, Stores
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from gcn_core.places import APP_FOLDER
+from gcn_core.system.places import APP_FOLDER
 
 PAGES = ("train", "layer", "depth", "diagnose", "search", "data", "runs")
 _FOLLOW = """<script>(function follow(tries) {

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
-from gcn_core import hosting
 from gcn_core.dashboard.runtime.jobs import Job, Jobs, Work
 from gcn_core.dashboard.runtime.words import duration, message
+from gcn_core.settings import serving
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ def poll(draw: Callable[[], object], *jobs: Job[Any] | None) -> None:
     """Call ``draw`` now, and again and again while a job runs. When one ends, rerun the page."""
     running = [job for job in jobs if job and job.running]
     # On a busy shared server, pictures alone may take long, and polling for them makes it busier.
-    seconds = 0.5 if not hosting.shared() else 1.5 if any(job.title for job in running) else 3
+    seconds = 0.5 if not serving.shared() else 1.5 if any(job.title for job in running) else 3
 
     @st.fragment(run_every=seconds if running else None)
     def fragment() -> None:

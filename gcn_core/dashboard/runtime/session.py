@@ -6,23 +6,23 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core import hosting
-from gcn_core.config import Config
 from gcn_core.dashboard.hosting import allowance, server, storage, visitor
 from gcn_core.dashboard.runtime import address, patches
 from gcn_core.dashboard.runtime.address import OWN_FILES, Choices
 from gcn_core.dashboard.runtime.jobs import Jobs, Work
 from gcn_core.dashboard.runtime.store import Stores
 from gcn_core.dashboard.runtime.upload import Source, Upload
-from gcn_core.errors import InputError
 from gcn_core.experiments.sweep import cells
-from gcn_core.graph import Graph
 from gcn_core.loading.bundled import load
 from gcn_core.models import model_named
 from gcn_core.models.model import Model
-from gcn_core.presets import configure, shortest_settings
+from gcn_core.settings import serving
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import configure, shortest_settings
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.task import Task
+from gcn_core.values.graph import Graph
 
 GONE = (
     "This address names an upload that the server does not hold: a link cannot carry an upload, "
@@ -193,7 +193,7 @@ class Session:
 def current() -> Session:
     """This tab's session. It follows the address when the tab opens, and on Back and Forward."""
     if "session" not in st.session_state:
-        jobs = Jobs(visitor.identify(), server.queue() if hosting.shared() else None, _stores())
+        jobs = Jobs(visitor.identify(), server.queue() if serving.shared() else None, _stores())
         storage.note_visit(jobs.owner)
         session = Session(Source(load("cora")), jobs=jobs)
         session.open_address(st.query_params.to_dict())

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gcn_core.config import Config
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.store import Key, footprint
 from gcn_core.dashboard.runtime.upload import Source
 from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.tuning import tune
-from gcn_core.graph import Graph
 from gcn_core.models import model_named
+from gcn_core.settings.config import Config
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.values.graph import Graph
 
 MOST_EPOCHS = 20
 MOST_BYTES = 64_000_000

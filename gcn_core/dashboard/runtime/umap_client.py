@@ -12,8 +12,8 @@ from pathlib import Path
 import streamlit as st
 
 import gcn_core
-from gcn_core.errors import InputError
-from gcn_core.features import Floats
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Floats
 
 ATTEMPTS = 3
 _GONE = (EOFError, OSError, pickle.UnpicklingError)

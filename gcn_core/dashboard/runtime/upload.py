@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from gcn_core.errors import InputError
-from gcn_core.graph import Graph
-from gcn_core.load_report import Role
 from gcn_core.loading.bundled import DATASETS, load
 from gcn_core.loading.notes import UnclearRole
 from gcn_core.loading.read import read
+from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Graph
+from gcn_core.values.load_report import Role
 
 
 @dataclass(frozen=True, eq=False)

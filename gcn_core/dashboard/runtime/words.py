@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gcn_core.config import SETTINGS
 from gcn_core.loading.options import ReadOptions
 from gcn_core.plots.tables import HEADINGS
+from gcn_core.settings.config import SETTINGS
 from gcn_core.tasks.metrics import metric_named
 
 TASKS = {

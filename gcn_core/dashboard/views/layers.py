@@ -18,7 +18,7 @@ from gcn_core.measures.record import describe
 from gcn_core.measures.smoothness import COLLAPSED, SMOOTHNESS
 from gcn_core.plots import cosine, panels
 from gcn_core.plots.style import Figure
-from gcn_core.trace import Trace
+from gcn_core.values.trace import Trace
 
 ROW = 128
 """The height of a row of panels, in pixels."""

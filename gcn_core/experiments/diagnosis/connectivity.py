@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
-from gcn_core.graph import Graph
 from gcn_core.measures.smoothness import smoothing_operator
+from gcn_core.values.graph import Graph
 
 SAMPLED_NODES = 128
 

@@ -6,18 +6,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gcn_core.config import Config, applies
-from gcn_core.edge_table import EdgeTable
 from gcn_core.experiments.baselines import TITLES, baseline_config
 from gcn_core.experiments.diagnosis.readout import Readout
 from gcn_core.experiments.references import quick_trees
 from gcn_core.experiments.significance import Gap, gap
-from gcn_core.graph import Graph, with_edges
 from gcn_core.models import model_named
-from gcn_core.presets import for_same_data
+from gcn_core.settings.config import Config, applies
+from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.task import Answers, Task
 from gcn_core.training.inputs import Inputs, structure
 from gcn_core.training.run import Run
+from gcn_core.values.edge_table import EdgeTable
+from gcn_core.values.graph import Graph, with_edges
 
 MODEL = "your model"
 SHALLOW, STANDARD_SHALLOW = "two layers", "standard two-layer GCN"

@@ -6,9 +6,6 @@ from numbers import Integral
 
 import pandas as pd
 
-from gcn_core import machine
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.experiments.diagnosis import controls, findings
 from gcn_core.experiments.diagnosis.controls import Control, Trial
 from gcn_core.experiments.diagnosis.evidence import WORTHWHILE, Evidence
@@ -16,12 +13,15 @@ from gcn_core.experiments.diagnosis.findings import Finding
 from gcn_core.experiments.diagnosis.readout import averages, node_task, read_hops
 from gcn_core.experiments.diagnosis.verdict import Contrast, decide, fault, has_dropped
 from gcn_core.experiments.significance import Gap
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
+from gcn_core.system import machine
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.node import NodeTask
 from gcn_core.training import memory
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
 from gcn_core.training.setup import Setup
+from gcn_core.values.graph import Graph
 
 MOST_SEEDS = 100
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.config import Config
 from gcn_core.experiments.diagnosis import connectivity
 from gcn_core.experiments.diagnosis.evidence import WORTHWHILE
 from gcn_core.experiments.diagnosis.readout import (
@@ -20,13 +19,14 @@ from gcn_core.experiments.diagnosis.readout import (
 )
 from gcn_core.experiments.references import fit_on, quick_trees, thinned
 from gcn_core.experiments.significance import gap, standard_error
-from gcn_core.graph import Graph
 from gcn_core.loading.summary import edge_homophily, neighbour_pairs
 from gcn_core.measures.smoothness import cosines
-from gcn_core.presets import DATA_SETTINGS
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import DATA_SETTINGS
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.task import TRAIN, VAL
 from gcn_core.training.setup import Setup
+from gcn_core.values.graph import Graph
 
 FORECAST_SETTINGS = ("adjacency_norm", "self_loops", *DATA_SETTINGS)
 """The fields of ``Config`` that a forecast reads."""

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcn_core.config import Config, applies
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, dense
-from gcn_core.graph import Graph
 from gcn_core.measures.record import narrow
+from gcn_core.settings.config import Config, applies
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.node import NodeTask
 from gcn_core.training.setup import Setup
+from gcn_core.values.features import Floats, dense
+from gcn_core.values.graph import Graph
 
 HOPS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 NODES_ONLY = (

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gcn_core.errors import InputError
 from gcn_core.experiments.diagnosis.controls import (
     DEEPER,
     GRAPHLESS_TREES,
@@ -16,9 +15,10 @@ from gcn_core.experiments.diagnosis.controls import (
     Trial,
 )
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis, Remedy, run_trial
-from gcn_core.graph import Graph
-from gcn_core.presets import REMEDIES, for_same_data
+from gcn_core.settings.presets import REMEDIES, for_same_data
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
+from gcn_core.values.graph import Graph
 
 STAY, USE_MLP, KEEP = "Stay at two layers", "Use the MLP", "Keep your settings"
 OWN_MODEL = (DEEPER, LONGER, REGULARISED)

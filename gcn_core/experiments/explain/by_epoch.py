@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 from gcn_core.training.loop import fit_split
 from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcn_core.config import Config
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)

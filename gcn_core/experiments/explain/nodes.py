@@ -3,14 +3,14 @@
 import numpy as np
 import torch
 
-from gcn_core.config import Config
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.measures.projection import sample
 from gcn_core.measures.record import narrow
 from gcn_core.nn.adjacency import Adjacency
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import InputError
 from gcn_core.training.inputs import Inputs
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 MAP_NODES = 3000
 MAP_WIDTH = 64

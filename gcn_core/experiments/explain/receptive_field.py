@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from gcn_core.config import Config
 from gcn_core.experiments.explain.nodes import node_labels
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.models import model_named
 from gcn_core.nn.adjacency import Adjacency
+from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 HEAVIEST = 8
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 OPENING = {
     "edges": "1→3, 1→4, 2→5, 3→2, 4→5, 5→1",

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gcn_core.config import Config, applies
-from gcn_core.graph import Graph
-from gcn_core.own_layer import OwnLayer
-from gcn_core.presets import for_same_data
+from gcn_core.settings.config import Config, applies
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks import task_named
 from gcn_core.training.inputs import like_word_counts
+from gcn_core.values.graph import Graph
 
 Axes = dict[str, tuple[Any, ...]]
 

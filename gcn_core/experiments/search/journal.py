@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from gcn_core import __version__
-from gcn_core.archive import pack, replacing, unpacking
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.experiments.search.trial import Trial
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
+from gcn_core.system.archive import pack, replacing, unpacking
+from gcn_core.system.errors import InputError
 from gcn_core.training import run_file
+from gcn_core.values.graph import Graph
 
 KIND, VERSION = "trial", 1
 

@@ -10,18 +10,18 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from gcn_core import machine
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.experiments.search.families import families_for
 from gcn_core.experiments.search.journal import Journal
 from gcn_core.experiments.search.policy import Policy
 from gcn_core.experiments.search.result import Search
 from gcn_core.experiments.search.trial import Candidate, Trial, can_be_cut
 from gcn_core.experiments.workers import LOCAL, Workers
-from gcn_core.graph import Graph
+from gcn_core.settings.config import Config
+from gcn_core.system import machine
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.training import memory
+from gcn_core.values.graph import Graph
 
 BUDGET, MOST_BUDGET, MOST_TRIALS = 60, 86_400, 10_000
 ROUND = 4

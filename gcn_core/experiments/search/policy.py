@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from gcn_core.config import Config
 from gcn_core.experiments.search.families import Family
 from gcn_core.experiments.search.trial import Trial, cross_validates, has_few_cases
+from gcn_core.settings.config import Config
 from gcn_core.tasks.task import Task
 
 TIE = 0.5

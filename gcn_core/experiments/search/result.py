@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from gcn_core import latex
-from gcn_core.config import Config
-from gcn_core.errors import InputError
 from gcn_core.experiments.baselines import TITLES
 from gcn_core.experiments.search.policy import Policy
 from gcn_core.experiments.search.trial import SPLITS, Trial, cross_validates
 from gcn_core.experiments.significance import gap_over
 from gcn_core.models import model_named
-from gcn_core.presets import SEARCH_SETTINGS, shortest_settings
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import SEARCH_SETTINGS, shortest_settings
+from gcn_core.system import latex
+from gcn_core.system.errors import InputError
 from gcn_core.training import repeat
 from gcn_core.training.run import Run
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gcn_core.config import Config
-from gcn_core.errors import CodeError, InputError
 from gcn_core.experiments.significance import standard_error
-from gcn_core.graph import Graph
 from gcn_core.models import model_named
+from gcn_core.settings.config import Config
+from gcn_core.system.errors import CodeError, InputError
 from gcn_core.tasks.splits import split_column
 from gcn_core.tasks.task import Task
 from gcn_core.training.loop import fit, fit_split
@@ -20,6 +19,7 @@ from gcn_core.training.run_file import Fold
 from gcn_core.training.saved import restored
 from gcn_core.training.setup import Setup
 from gcn_core.training.threads import using_threads
+from gcn_core.values.graph import Graph
 
 FEW_CASES = 400
 """With fewer validation cases, accuracy has a standard error of over two points."""

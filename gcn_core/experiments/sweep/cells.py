@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from gcn_core import __version__
-from gcn_core.archive import replacing
-from gcn_core.config import Config, applies
-from gcn_core.errors import InputError
 from gcn_core.experiments.sweep.edge_noise import damage
-from gcn_core.graph import PARTS, Graph
+from gcn_core.settings.config import Config, applies
+from gcn_core.system.archive import replacing
+from gcn_core.system.errors import InputError
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
 from gcn_core.training.tracing import last_smoothness
+from gcn_core.values.graph import PARTS, Graph
 
 Result = dict[str, Any]
 

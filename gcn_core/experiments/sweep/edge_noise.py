@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gcn_core.edge_table import EdgeTable
-from gcn_core.features import Ints
-from gcn_core.graph import Graph, change_edges
+from gcn_core.values.edge_table import EdgeTable
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph, change_edges
 
 KINDS = ("rewire", "drop")
 

@@ -7,18 +7,18 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from gcn_core.config import SETTINGS, Config, applies, parse_setting
-from gcn_core.errors import InputError
 from gcn_core.experiments.sweep.cells import Cell, Store
 from gcn_core.experiments.sweep.edge_noise import KINDS
 from gcn_core.experiments.sweep.result import BASELINE, Sweep
 from gcn_core.experiments.workers import LOCAL, WORTH_A_PROCESS, Workers
-from gcn_core.graph import Graph
 from gcn_core.loading.names import distinct_names
-from gcn_core.own_layer import OwnLayer
-from gcn_core.presets import PRESETS, for_same_data
+from gcn_core.settings.config import SETTINGS, Config, applies, parse_setting
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.presets import PRESETS, for_same_data
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.training import memory
+from gcn_core.values.graph import Graph
 
 MOST_CELLS = 10_000
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from gcn_core import latex
 from gcn_core.experiments.baselines import TITLES
 from gcn_core.experiments.sweep.cells import Cell, Result
 from gcn_core.measures.smoothness import SMOOTHNESS
+from gcn_core.system import latex
 from gcn_core.tasks import task_named
 from gcn_core.tasks.metrics import metric_named
 

@@ -10,14 +10,14 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, Ints
-from gcn_core.graph import PARTS
 from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.ids import Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.table import ENDS, KEYED, Block, Source, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Attributes, Ints
+from gcn_core.values.graph import PARTS
 
 Arrays = Mapping[str, Any]
 _FEATURES = ("x", "node_features", "features", "attr_matrix", "attr", "feat")

@@ -13,8 +13,6 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading.formats.files import File, is_file, packed_file, parsing, unpacked
 from gcn_core.loading.formats.tables import Sheet, read_table
 from gcn_core.loading.ids import found_in, whole
@@ -23,6 +21,8 @@ from gcn_core.loading.names import names_both_ends
 from gcn_core.loading.notes import CHOSEN, Noting, UnclearRole, listed
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.table import Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 _LITTER = r"(^|/)(\.[^/]|__MACOSX)"
 _NO_DATA = (

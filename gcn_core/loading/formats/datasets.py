@@ -9,9 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, Ints
-from gcn_core.graph import PARTS
 from gcn_core.loading import names
 from gcn_core.loading.formats.arrays import feature_block
 from gcn_core.loading.formats.bundles import Bundle, title
@@ -22,6 +19,9 @@ from gcn_core.loading.limits import check_limit, check_size
 from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import ENDS, Block, Column, Source, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Attributes, Ints
+from gcn_core.values.graph import PARTS
 
 _TU = re.compile(
     r"(.*)_(A|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt", re.IGNORECASE

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from gcn_core.errors import InputError
 from gcn_core.loading.formats.files import parsing
 from gcn_core.loading.formats.layout import Row, first_row, is_comment, tidy_table, usual_width
 from gcn_core.loading.ids import TEXT, Cells
@@ -22,6 +21,7 @@ from gcn_core.loading.notes import EXAMPLES, Used, counted, itemised, quoted
 from gcn_core.loading.numbers import has_decimal_commas
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Table
+from gcn_core.system.errors import InputError
 
 SEPARATORS = "\t;,| "
 """In order of preference: commas inside cells are common, tabs are not. Space is any whitespace."""

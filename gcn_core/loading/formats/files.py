@@ -18,8 +18,8 @@ from typing import Any
 
 import webencodings
 
-from gcn_core.errors import InputError
 from gcn_core.loading.limits import LIMITS, check_limit
+from gcn_core.system.errors import InputError
 
 _MAGIC = {
     rb"\x1f\x8b": "gzip",

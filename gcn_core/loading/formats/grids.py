@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcn_core.features import Floats
 from gcn_core.loading import names
 from gcn_core.loading.formats.arrays import of_matrix
 from gcn_core.loading.ids import Cells, positions, whole
 from gcn_core.loading.notes import itemised
 from gcn_core.loading.table import Source, Table
+from gcn_core.values.features import Floats
 
 
 def reshaped(table: Table, task: str | None) -> Source:

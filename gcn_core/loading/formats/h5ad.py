@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.errors import InputError
 from gcn_core.loading.formats.arrays import feature_block, first_array, of_matrix
 from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.names import distinct_names
 from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.table import Source, Table
+from gcn_core.system.errors import InputError
 
 
 def read_h5ad(file: File) -> Source:

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading.formats import arrays, bundles, databases, grids, lines, markup, records
 from gcn_core.loading.formats.bundles import Bundle
 from gcn_core.loading.formats.datasets import annotated, read_dataset
@@ -22,6 +20,8 @@ from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import CHOSEN, Noting, Used, itemised, listed
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Block, Source, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 _TEXT_READERS: dict[str, Callable[[str, str, ReadOptions], Source]] = {
     "adjlist": lines.read_adjacency_list,

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
 from gcn_core.loading.ids import Mask
 from gcn_core.loading.names import ID, INDEX, is_known, names_both_ends, numbered, plain
 from gcn_core.loading.notes import Used, counted, listed
 from gcn_core.loading.numbers import MISSING, is_number
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.table import Table
+from gcn_core.system.errors import InputError
 
 _COMMENT = r"^([#%]+(\s|$)|```|[-+]{4})"
 _SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])$"

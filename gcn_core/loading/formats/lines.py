@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gcn_core.errors import InputError
 from gcn_core.loading.formats.delimited import read_delimited, sample_of, separator_of
 from gcn_core.loading.formats.files import parsing
 from gcn_core.loading.ids import TEXT, in_order, whole
@@ -20,6 +19,7 @@ from gcn_core.loading.names import is_known, numbered
 from gcn_core.loading.notes import Used, itemised, quoted
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import ENDS, KEYED, Declared, Source, Table
+from gcn_core.system.errors import InputError
 
 Lines = dict[int, list[str]]
 _MARKS = r"""[\s,;:\[\]"]"""

@@ -14,12 +14,12 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from gcn_core.errors import InputError
 from gcn_core.loading.formats.files import File, dead_end, parsing
 from gcn_core.loading.formats.records import Entry, Record, of_entries
 from gcn_core.loading.notes import itemised, quoted
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Source
+from gcn_core.system.errors import InputError
 
 _GML_TOKEN = re.compile(r'#.*|("[^"]*"|[\[\]"]|[^\s\[\]"]+)')
 _NO_ITEMS = ("_networkx_list_start", "[]")

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcn_core.errors import InputError
 from gcn_core.loading.formats.records import Entry, Record, of_entries
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import itemised, quoted
 from gcn_core.loading.numbers import is_number
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Source, Table
+from gcn_core.system.errors import InputError
 
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
 _DRAWING = frozenset(

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gcn_core.errors import InputError
 from gcn_core.loading import names
 from gcn_core.loading.formats.files import dead_end, parsing
 from gcn_core.loading.ids import TEXT, natural_order
@@ -19,6 +18,7 @@ from gcn_core.loading.lists import from_lists
 from gcn_core.loading.notes import Used, itemised, listed, quoted
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import ENDS, KEYED, Block, Source, Table, as_text
+from gcn_core.system.errors import InputError
 
 Record = dict[str, Any]
 Entry = tuple[Record, Record]

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from gcn_core.errors import InputError
 from gcn_core.loading.formats.databases import with_neo4j_header
 from gcn_core.loading.formats.delimited import SAMPLE_LINES, read_delimited
 from gcn_core.loading.formats.files import File, parsing
@@ -25,6 +24,7 @@ from gcn_core.loading.notes import Used
 from gcn_core.loading.numbers import has_decimal_commas
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Table, as_text
+from gcn_core.system.errors import InputError
 
 _NUMBER_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT96": 12}
 

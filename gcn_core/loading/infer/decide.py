@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcn_core.errors import InputError
 from gcn_core.loading import names
 from gcn_core.loading.ids import whole
 from gcn_core.loading.infer import graphs, keys, reconcile, sides
@@ -20,6 +19,7 @@ from gcn_core.loading.notes import Note, Noting, Used, collect, itemised
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.schema import SIDES, Field, Listing, Schema
 from gcn_core.loading.table import Column, Source, Table
+from gcn_core.system.errors import InputError
 
 
 def infer(source: Source, options: ReadOptions) -> Schema:

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading import dates, names
 from gcn_core.loading.infer.ends import guess_ends, middle_relation
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED, Guess, by_name, settle
@@ -14,6 +12,8 @@ from gcn_core.loading.notes import CHOSEN, Noting, Used, itemised, listed
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.schema import EdgeField, Edges, Split
 from gcn_core.loading.table import Column, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 MOST_COLUMNS, MOST_CATEGORIES = 32, 100
 _UNASKED = None, "this task reads one only if you name it"

@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading import names
 from gcn_core.loading.dates import holds_stamps
 from gcn_core.loading.ids import Cells, found_in, whole
@@ -16,6 +14,8 @@ from gcn_core.loading.infer.roles import BY_NAME, DECLARED
 from gcn_core.loading.notes import CHOSEN, Noting, UnclearRole, listed
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Column, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 TRIPLES = "the rows are triples, with the relation in the middle"
 _TIME = r"(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})([T ].*)?|\d\d?:\d\d(:\d\d)?"

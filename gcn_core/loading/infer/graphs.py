@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading import names
 from gcn_core.loading.ids import Cells, Mask, found_in, positions, prefixed, whole
 from gcn_core.loading.infer import keys
@@ -15,6 +13,8 @@ from gcn_core.loading.notes import CHOSEN, Noting, itemised, listed
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.schema import Edges, Field, Listing, Schema, by_graph
 from gcn_core.loading.table import Column, Source, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 _ANY = names.GRAPH | names.GRAPH_HINTS
 

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading import names
 from gcn_core.loading.ids import Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.lists import from_triples
@@ -22,6 +20,8 @@ from gcn_core.loading.notes import (
 from gcn_core.loading.options import ROW_ORDER, ReadOptions, flag
 from gcn_core.loading.schema import Edges, Listing
 from gcn_core.loading.table import Block, Source, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 _TRIPLE = (names.ID, ("featureid", "featureindex", "feature", "attribute"), ("value", "count"))
 

@@ -6,13 +6,13 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
 from gcn_core.loading import dates, names
 from gcn_core.loading.ids import TEXT
 from gcn_core.loading.lists import tags_of
 from gcn_core.loading.notes import CHOSEN, Noting, Used
 from gcn_core.loading.schema import Field
 from gcn_core.loading.table import Column
+from gcn_core.system.errors import InputError
 
 MOST_CATEGORIES = 1000
 _ITEM = r"([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)"

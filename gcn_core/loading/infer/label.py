@@ -6,8 +6,6 @@ from itertools import chain
 
 import numpy as np
 
-from gcn_core.errors import InputError
-from gcn_core.load_report import Role
 from gcn_core.loading import names
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED, settle
 from gcn_core.loading.lists import tags_of
@@ -15,6 +13,8 @@ from gcn_core.loading.notes import CHOSEN, Noting, Used, itemised, listed, quote
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.schema import Field, Label
 from gcn_core.loading.table import Column
+from gcn_core.system.errors import InputError
+from gcn_core.values.load_report import Role
 
 WIDE = 60
 """In a table of more columns, such as a bag of words, 0/1 columns are not offered as the label."""

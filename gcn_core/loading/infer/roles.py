@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from gcn_core.load_report import Role
 from gcn_core.loading import names
 from gcn_core.loading.notes import CHOSEN, Noting
+from gcn_core.values.load_report import Role
 
 BY_NAME = "its name says so"
 DECLARED = "the format says so"

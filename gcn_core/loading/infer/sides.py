@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcn_core.errors import InputError
 from gcn_core.loading import names
 from gcn_core.loading.ids import Cells, found_in, positions, whole
 from gcn_core.loading.infer.keys import guess_key, if_it_joins, keyed, own_listings
@@ -13,6 +12,7 @@ from gcn_core.loading.notes import Noting, itemised, listed
 from gcn_core.loading.options import ROW_ORDER, ReadOptions
 from gcn_core.loading.schema import SIDES, Edges, Listing, ids_of_sides
 from gcn_core.loading.table import Source, Table
+from gcn_core.system.errors import InputError
 
 
 def listings_of_sides(

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from gcn_core.errors import InputError
 from gcn_core.loading import names
 from gcn_core.loading.ids import positions
 from gcn_core.loading.infer.graphs import graph_column, names_graphs
 from gcn_core.loading.notes import Noting, Used, itemised
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.table import Source, Table
+from gcn_core.system.errors import InputError
 
 _TITLES = {
     "node": "Node classification",

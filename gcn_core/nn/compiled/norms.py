@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from torch import nn
 
-from gcn_core.features import Floats
 from gcn_core.nn.compiled import rowwise
 from gcn_core.nn.compiled.parameters import Parameters
 from gcn_core.nn.compiled.steps import hand_over, unchanged
 from gcn_core.nn.compiled.tape import Tape, Value, nothing
 from gcn_core.nn.layers import PairNorm
+from gcn_core.values.features import Floats
 
 BY_COLUMN = (nn.BatchNorm1d, PairNorm)
 """The normalisations that make each row depend on all the others."""

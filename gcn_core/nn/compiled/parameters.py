@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcn_core.features import Floats
 from gcn_core.nn.compiled import kernels
 from gcn_core.nn.encoder import Block
+from gcn_core.values.features import Floats
 
 
 class Weight(NamedTuple):

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import nn
 
-from gcn_core.features import Floats, Ints
 from gcn_core.nn.compiled import norms, steps
 from gcn_core.nn.compiled.parameters import Parameters, Weight
 from gcn_core.nn.compiled.tape import Slope, Tape, Value
@@ -14,6 +13,7 @@ from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block, Encoder
 from gcn_core.nn.layers import IdentityMapping
 from gcn_core.nn.sparse import Csr, Pattern, Sparse
+from gcn_core.values.features import Floats, Ints
 
 
 class Plan(NamedTuple):

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from gcn_core.features import Floats, Ints
 from gcn_core.nn.compiled import kernels, rowwise
 from gcn_core.nn.compiled.parameters import Weight
 from gcn_core.nn.compiled.products import (
@@ -18,6 +17,7 @@ from gcn_core.nn.compiled.products import (
 from gcn_core.nn.compiled.tape import Loan, Mask, Slope, Tape, Value, nothing
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.sparse import Csr
+from gcn_core.values.features import Floats, Ints
 
 _RELU, _LINEAR = np.float32(0), np.float32(-np.inf)
 _ONE = np.float32(1)

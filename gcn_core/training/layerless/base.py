@@ -7,12 +7,12 @@ from typing import cast
 import numpy as np
 import torch
 
-from gcn_core.features import Floats
 from gcn_core.measures.record import Recorded
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Epoch
 from gcn_core.training.learner import Learner
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Floats
 
 
 class Layerless(Learner):

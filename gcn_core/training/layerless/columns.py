@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.features import Floats, Ints, Matrix, dense
 from gcn_core.models.trees import WIDEST, summarised
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.subgraphs import pooling
 from gcn_core.training.inputs import structure
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup, Weights, shared
+from gcn_core.values.features import Floats, Ints, Matrix, dense
 
 COMPONENTS = 48
 COORDINATES = 32

@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats
-from gcn_core.graph import Graph
 from gcn_core.nn.sparse import Sparse
+from gcn_core.system.errors import InputError
 from gcn_core.training.layerless.base import Layerless, label_task
 from gcn_core.training.learner import Effects
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Floats
+from gcn_core.values.graph import Graph
 
 ALPHAS = (0.5, 0.9, 0.99)
 

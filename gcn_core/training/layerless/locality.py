@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.features import Floats, Ints, Matrix
 from gcn_core.training.layerless.columns import Surround, of_nodes
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Floats, Ints, Matrix
 
 MOST_COLUMNS, MOST_NODES = 64, 24
 

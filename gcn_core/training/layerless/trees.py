@@ -9,13 +9,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gcn_core.features import Floats, Ints
 from gcn_core.training.layerless.base import Layerless, label_task
 from gcn_core.training.layerless.columns import blocks, reduction, split
 from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.locality import Locality
 from gcn_core.training.learner import Effects
 from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Floats, Ints
 
 
 class Trees(Layerless):

@@ -11,8 +11,8 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.runtime.words import TASKS, control
-from gcn_core.load_report import Role
 from gcn_core.loading.options import ReadOptions
+from gcn_core.values.load_report import Role
 
 OPTIONS = {option.name: option for option in fields(ReadOptions)}
 

@@ -14,10 +14,10 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.words import control, in_controls, literal, message
 from gcn_core.dashboard.views.data.corrections import Corrections
 from gcn_core.dashboard.views.search.start import find_settings_button
-from gcn_core.graph import PARTS, Graph
-from gcn_core.load_report import Role
 from gcn_core.loading.summary import summarise
 from gcn_core.plots import overview, tables
+from gcn_core.values.graph import PARTS, Graph
+from gcn_core.values.load_report import Role
 
 ROWS = 4
 

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from gcn_core import hosting
-from gcn_core.config import Config, applies, choices
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import choice, mirror
@@ -15,11 +13,13 @@ from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.sweep.cells import Cell
 from gcn_core.experiments.sweep.edge_noise import KINDS
 from gcn_core.experiments.sweep.grid import name_of, plan, split_count, variants_of
-from gcn_core.graph import Graph
 from gcn_core.models import MODELS
 from gcn_core.plots.tables import explain_remedies
-from gcn_core.presets import REMEDIES, presets_for
+from gcn_core.settings import serving
+from gcn_core.settings.config import Config, applies, choices
+from gcn_core.settings.presets import REMEDIES, presets_for
 from gcn_core.training import repeat
+from gcn_core.values.graph import Graph
 
 OFFERED_DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 OFFERED_NOISE = (0.1, 0.25, 0.5, 0.75, 1.0)
@@ -132,4 +132,4 @@ def _alternatives(base: Config) -> list[str]:
     ]
     suited = presets_for(base.task)
     presets = (name for name in dict.fromkeys([*REMEDIES, *MODELS]) if name in suited)
-    return [*hosting.layers().values(), *presets, *changes]
+    return [*serving.layers().values(), *presets, *changes]

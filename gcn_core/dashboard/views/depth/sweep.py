@@ -5,7 +5,6 @@ from typing import cast
 
 import streamlit as st
 
-from gcn_core import export
 from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
@@ -14,11 +13,12 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.words import duration, literal, message, score_table
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.depth import plan
-from gcn_core.errors import InputError
 from gcn_core.experiments.sweep.grid import estimate, run_sweep
 from gcn_core.experiments.sweep.result import BASELINE, Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.plots import scores
+from gcn_core.system import export
+from gcn_core.system.errors import InputError
 
 
 def show(session: Session) -> None:

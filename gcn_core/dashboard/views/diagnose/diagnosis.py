@@ -5,7 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.config import Config
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
@@ -17,6 +16,7 @@ from gcn_core.experiments.diagnosis.diagnose import Diagnosis, diagnose
 from gcn_core.experiments.diagnosis.remedies import try_remedies
 from gcn_core.plots import evidence
 from gcn_core.plots.tables import MEANINGS, VERDICTS, explain_remedies, model_name, remedy_table
+from gcn_core.settings.config import Config
 from gcn_core.tasks.metrics import metric_named
 
 ABOUT = (

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from gcn_core.config import Config
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.address import MOST_HOPS
 from gcn_core.dashboard.runtime.charts import chart
@@ -16,14 +15,15 @@ from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice
 from gcn_core.dashboard.runtime.words import literal, message
 from gcn_core.dashboard.views.layer.node_map import NodeMap, node_maps
-from gcn_core.errors import InputError
 from gcn_core.experiments.explain.nodes import find_node, node_name, typical_node
 from gcn_core.experiments.explain.receptive_field import Field, grow, message_passing
-from gcn_core.graph import Graph
 from gcn_core.models import model_named
-from gcn_core.own_layer import OwnLayer
 from gcn_core.plots import one_node
+from gcn_core.settings.config import Config
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
+from gcn_core.values.graph import Graph
 
 
 def picker(session: Session) -> int:

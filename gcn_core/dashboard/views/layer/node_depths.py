@@ -14,9 +14,9 @@ from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.depth.plan import chosen_depths
 from gcn_core.experiments.explain.depth_predictions import Predictions, is_right, predict_at_depths
 from gcn_core.experiments.explain.nodes import node_labels
-from gcn_core.graph import Graph
 from gcn_core.plots import one_node
 from gcn_core.tasks.task import TEST, TRAIN, VAL
+from gcn_core.values.graph import Graph
 
 UNASKED_SIZE = 100_000
 """Nodes plus edges. On a larger graph, training waits for a button."""

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from gcn_core.config import Config
 from gcn_core.dashboard.runtime.umap_client import UmapWorker, WorkerLost
 from gcn_core.experiments.explain.nodes import map_rows
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.measures.projection import linear_layout
 from gcn_core.nn.adjacency import Adjacency
+from gcn_core.settings.config import Config
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 
 class NodeMap(NamedTuple):

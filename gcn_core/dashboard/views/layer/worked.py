@@ -3,16 +3,16 @@
 import numpy as np
 import streamlit as st
 
-from gcn_core.config import choices
 from gcn_core.dashboard.runtime.charts import chart
 from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.layer.worked_steps import STEPS
-from gcn_core.errors import InputError
 from gcn_core.experiments.explain.worked_example import OPENING, Example
 from gcn_core.experiments.explain.worked_layer import MOST_HOPS, WorkedLayer
 from gcn_core.measures.smoothness import row_lengths
 from gcn_core.plots import worked
 from gcn_core.plots.matrices import equation, matrix, number
+from gcn_core.settings.config import choices
+from gcn_core.system.errors import InputError
 
 _STYLE = """<style>
 [class*="st-key-example_"] textarea { font-family: "Source Code Pro", monospace }

@@ -11,7 +11,7 @@ from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.runs.kept import open_on_train
-from gcn_core.trace import Trace, open_trace
+from gcn_core.values.trace import Trace, open_trace
 
 
 def show(session: Session) -> None:

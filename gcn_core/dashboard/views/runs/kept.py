@@ -7,7 +7,6 @@ from typing import IO, Any
 import pandas as pd
 import streamlit as st
 
-from gcn_core import hosting
 from gcn_core.dashboard.hosting import allowance, kept_runs, storage
 from gcn_core.dashboard.hosting.kept_runs import Kept
 from gcn_core.dashboard.runtime import navigation
@@ -15,9 +14,10 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
 from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views.runs import pair
-from gcn_core.errors import InputError
 from gcn_core.plots.tables import model_name
-from gcn_core.presets import shortest_settings
+from gcn_core.settings import serving
+from gcn_core.settings.presets import shortest_settings
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
 
 LISTED = ["name", "graph", "label column", "model", "metric", "val", "test", "settings", "kept"]
@@ -116,7 +116,7 @@ def _row(kept: Kept) -> dict[str, Any]:
 
 
 def _whereabouts(visitor: str) -> str:
-    if not hosting.shared():
+    if not serving.shared():
         return f"The files are in {kept_runs.folder(visitor)}."
     return (
         f"No other visitor sees these. They take {storage.used(visitor) / 1e6:.1f} of your "

@@ -6,7 +6,6 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core.config import Config
 from gcn_core.dashboard.hosting.kept_runs import Kept, opened
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart
@@ -19,6 +18,7 @@ from gcn_core.dashboard.views import layers
 from gcn_core.measures.record import describe
 from gcn_core.plots import pair
 from gcn_core.plots.tables import model_name
+from gcn_core.settings.config import Config
 from gcn_core.training.run import Run
 
 SIDES = ("A", "B")

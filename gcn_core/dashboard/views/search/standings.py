@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from gcn_core import export, hosting
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
@@ -14,8 +13,10 @@ from gcn_core.dashboard.runtime.words import duration, literal, message, score_t
 from gcn_core.dashboard.views.search import start
 from gcn_core.experiments.search.loop import Step
 from gcn_core.experiments.search.result import Search
-from gcn_core.own_layer import OwnLayer
 from gcn_core.plots import families
+from gcn_core.settings import serving
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system import export
 
 BUDGETS = (10, 30, 60, 120, 600)
 ABOUT = (
@@ -67,7 +68,7 @@ def _winner(session: Session, job: Job[Step], found: Search) -> None:
         st.download_button(
             "LaTeX", found.to_latex, "search.tex", on_click="ignore", icon=":material/download:"
         )
-        if job.finished and not hosting.shared() and st.button("Search further"):
+        if job.finished and not serving.shared() and st.button("Search further"):
             session.jobs.restart(start.work(session))
             st.rerun()
         st.popover("Command").code(found.command, "bash", wrap_lines=True)

@@ -4,19 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core import hosting
 from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.experiments.search.loop import Limit, Step, search
-from gcn_core.presets import search_base
+from gcn_core.settings import serving
+from gcn_core.settings.presets import search_base
 
 
 def work(session: Session) -> Work[Step]:
     """A shared server keeps no trials on disk: their weights would escape the quota."""
     graph, base, budget = session.graph, search_base(session.config), session.choices.budget
-    folder = None if hosting.shared() else session.cells.folder
+    folder = None if serving.shared() else session.cells.folder
     refusal = partial(allowance.refusal, graph)
     start = partial(search, graph, base, Limit(budget), folder, server.workers(), refusal)
     return Work("search", (session.source.key, base, budget), start, "search", _progress, "results")

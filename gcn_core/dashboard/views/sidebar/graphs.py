@@ -4,7 +4,6 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core import hosting
 from gcn_core.dashboard.hosting import server
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.session import Session
@@ -12,7 +11,8 @@ from gcn_core.dashboard.runtime.upload import Source, Upload
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.runtime.words import TASKS, control, literal, message
 from gcn_core.loading.bundled import DATASETS, load
-from gcn_core.places import APP_FOLDER
+from gcn_core.settings import serving
+from gcn_core.system.places import APP_FOLDER
 
 FILES = ("edges", "nodes")
 RARER_FILES = ("features", "items", "test_edges")
@@ -82,7 +82,7 @@ def _form(session: Session) -> None:
         disabled=not (by_path or st.session_state["file_edges"]),
         width="stretch",
     )
-    if hosting.shared():
+    if serving.shared():
         st.caption("They go to this server's memory, where no other visitor sees them.")
     else:
         st.caption(

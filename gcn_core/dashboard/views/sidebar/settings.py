@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core import hosting
-from gcn_core.config import SETTINGS, Config, applies, choices, limits
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.runtime.words import TASKS, control
 from gcn_core.loading.edge_summaries import ALL, COUNTS
 from gcn_core.models import model_named
-from gcn_core.own_layer import OwnLayer
-from gcn_core.presets import for_same_data, presets_for
+from gcn_core.settings import serving
+from gcn_core.settings.config import SETTINGS, Config, applies, choices, limits
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.presets import for_same_data, presets_for
 
 WIDTHS = (8, 16, 32, 64, 128, 256)
 SHOWN = ("depth", "adjacency_norm", "model")
@@ -90,7 +90,7 @@ def _widget(session: Session, name: str) -> None:
     elif setting.type is str:
         options = choices(name, task)
         if name == "model":
-            options = list(dict.fromkeys([*hosting.layers().values(), *options, value]))
+            options = list(dict.fromkeys([*serving.layers().values(), *options, value]))
         if name == "task":
             label = "Task"
             own = ("node", "link") if session.graph.plain else (session.graph.task,)

@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from gcn_core import export
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
 from gcn_core.dashboard.runtime.jobs import Work
@@ -11,9 +10,10 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views.train.ranked import against_truth
-from gcn_core.errors import InputError
 from gcn_core.loading.read import read
 from gcn_core.plots import overview
+from gcn_core.system import export
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import per_class
 from gcn_core.tasks.recommend import RecommendTask

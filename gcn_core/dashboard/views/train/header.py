@@ -10,10 +10,10 @@ from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.upload import Source
 from gcn_core.dashboard.runtime.words import literal, message
 from gcn_core.dashboard.views.search.start import find_settings_button
-from gcn_core.errors import InputError
 from gcn_core.loading.bundled import load
 from gcn_core.plots.tables import model_name
-from gcn_core.presets import configure
+from gcn_core.settings.presets import configure
+from gcn_core.system.errors import InputError
 from gcn_core.training import memory
 
 EXAMPLES: dict[str, tuple[str, dict[str, Any]]] = {

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from gcn_core import export
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
@@ -18,6 +17,7 @@ from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.words import control, literal, message
 from gcn_core.loading.read import read
 from gcn_core.plots import truth
+from gcn_core.system import export
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Ask
 from gcn_core.training import mismatch

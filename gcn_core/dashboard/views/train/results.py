@@ -7,7 +7,6 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gcn_core import export
 from gcn_core.dashboard.hosting import kept_runs
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart
@@ -17,10 +16,11 @@ from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import details, ranked
-from gcn_core.errors import InputError
 from gcn_core.experiments.baselines import Comparison, at_random, beside_random, compare
 from gcn_core.experiments.explain.by_epoch import again, by_epoch
 from gcn_core.plots import smoothing
+from gcn_core.system import export
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.splits import split_column
 from gcn_core.training import repeat

@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.config import applies
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
 from gcn_core.dashboard.runtime.frames import Frame, linear_frames, still
@@ -22,6 +21,7 @@ from gcn_core.dashboard.runtime.words import message
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import score, selection
 from gcn_core.plots import cosine
+from gcn_core.settings.config import applies
 from gcn_core.training.run import Run
 
 SLOW_MOTION = 0.15

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gcn_core import export
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.train.ranked import reasons
-from gcn_core.features import Ints
-from gcn_core.graph import Graph
 from gcn_core.measures.projection import sample
 from gcn_core.measures.record import KEPT_ROWS
 from gcn_core.plots.panels import Marks
+from gcn_core.system import export
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.run import Run
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph
 
 LISTED = 1000
 

@@ -6,8 +6,8 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from gcn_core.archive import PathLike, pack, replacing, unpacking
-from gcn_core.features import Floats, Ints
+from gcn_core.system.archive import PathLike, pack, replacing, unpacking
+from gcn_core.values.features import Floats, Ints
 
 VERSION = 2
 

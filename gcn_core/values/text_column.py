@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 
 MOST_WORDS = 20_000
 MANY_TEXTS = 1000

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gcn_core.errors import InputError
-from gcn_core.loading.build.labels import alike, spelling
+from gcn_core.loading.assemble.labels import alike, spelling
 from gcn_core.loading.ids import TEXT, in_order
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.lists import NO_TAG, tags_of
 from gcn_core.loading.notes import Noting, listed
 from gcn_core.loading.schema import Label
 from gcn_core.loading.table import Column
-from gcn_core.outcome import Outcome
+from gcn_core.system.errors import InputError
+from gcn_core.values.outcome import Outcome
 
 MOST_TAGS = 1000
 

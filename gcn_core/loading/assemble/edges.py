@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from gcn_core.edge_table import EdgeColumn, EdgeTable
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
 from gcn_core.loading import names
-from gcn_core.loading.build.labels import parts_of, spelling
+from gcn_core.loading.assemble.labels import parts_of, spelling
 from gcn_core.loading.dates import read_times, times_or_blanks
 from gcn_core.loading.ids import TEXT, Cells, Mask, in_order, positions, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import Noting, counted, itemised, quoted
 from gcn_core.loading.schema import EdgeField, Edges, Schema
 from gcn_core.loading.table import Column, Table
+from gcn_core.system.errors import InputError
+from gcn_core.values.edge_table import EdgeColumn, EdgeTable
+from gcn_core.values.features import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.features import Floats, Ints, dense
-from gcn_core.graph import Graph
-from gcn_core.loading.build.drift import drift, sampled_columns
+from gcn_core.loading.assemble.drift import drift, sampled_columns
 from gcn_core.loading.edge_summaries import summaries
 from gcn_core.loading.notes import listed
 from gcn_core.loading.summary import neighbour_pairs, per_example
+from gcn_core.values.features import Floats, Ints, dense
+from gcn_core.values.graph import Graph
 
 SAMPLE = 20_000
 

@@ -8,10 +8,8 @@ import pandas as pd
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from gcn_core.features import Attributes, FeatureSpec, Floats, Ints, compact, dense, precision_for
-from gcn_core.graph import Graph
 from gcn_core.loading import names
-from gcn_core.loading.build.labels import alike, spelling
+from gcn_core.loading.assemble.labels import alike, spelling
 from gcn_core.loading.dates import parse_dates
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.lists import from_lists, tags_of
@@ -20,6 +18,16 @@ from gcn_core.loading.numbers import parse_numbers
 from gcn_core.loading.options import several
 from gcn_core.loading.schema import SIDES, Field, Listing, Schema
 from gcn_core.loading.table import Block, Column
+from gcn_core.values.features import (
+    Attributes,
+    FeatureSpec,
+    Floats,
+    Ints,
+    compact,
+    dense,
+    precision_for,
+)
+from gcn_core.values.graph import Graph
 
 
 def describe_nodes(graph: Graph, schema: Schema, at: dict[Listing, Ints]) -> Noting[Graph]:

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gcn_core.errors import InputError
-from gcn_core.own_layer import OwnLayer
-from gcn_core.places import APP_FOLDER
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system.errors import InputError
+from gcn_core.system.places import APP_FOLDER
 
 _SHARED, _SCHEDULER, _LAYERS = "GCN_LAB_SHARED", "GCN_LAB_SCHEDULER", "GCN_LAB_LAYERS"
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import PARTS
 from gcn_core.loading import dates, names
 from gcn_core.loading.ids import Mask, in_order, positions
 from gcn_core.loading.notes import Noting, counted
 from gcn_core.loading.schema import Field
 from gcn_core.loading.table import Column
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import PARTS
 
 SHARES = (0.6, 0.8)
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.edge_table import EdgeTable
-from gcn_core.errors import InputError
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph, with_edges
-from gcn_core.load_report import LoadReport
-from gcn_core.loading.build.edges import Rows
-from gcn_core.loading.build.labels import alike
+from gcn_core.loading.assemble.edges import Rows
+from gcn_core.loading.assemble.labels import alike
 from gcn_core.loading.ids import Mask, as_index
 from gcn_core.loading.notes import Noting, collect, counted
 from gcn_core.loading.schema import Schema
 from gcn_core.loading.summary import RARE
+from gcn_core.system.errors import InputError
+from gcn_core.values.edge_table import EdgeTable
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph, with_edges
+from gcn_core.values.load_report import LoadReport
 
 MOST_RELATIONS = 100
 FEWEST_EDGES = 5

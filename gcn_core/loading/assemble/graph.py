@@ -6,24 +6,24 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
-from gcn_core.features import Ints
-from gcn_core.graph import Graph
-from gcn_core.load_report import LoadReport
-from gcn_core.loading.build import checks
-from gcn_core.loading.build.attributes import describe_nodes
-from gcn_core.loading.build.edges import edge_rows
-from gcn_core.loading.build.labels import classes_of, parts_of
-from gcn_core.loading.build.merging import merge
-from gcn_core.loading.build.nodes import check_rows, join, note_absent
-from gcn_core.loading.build.outcomes import outcome_of
-from gcn_core.loading.build.signal import check_signal
-from gcn_core.loading.build.split_by import check_clocks, split_by
+from gcn_core.loading.assemble import checks
+from gcn_core.loading.assemble.attributes import describe_nodes
+from gcn_core.loading.assemble.edges import edge_rows
+from gcn_core.loading.assemble.labels import classes_of, parts_of
+from gcn_core.loading.assemble.merging import merge
+from gcn_core.loading.assemble.nodes import check_rows, join, note_absent
+from gcn_core.loading.assemble.outcomes import outcome_of
+from gcn_core.loading.assemble.signal import check_signal
+from gcn_core.loading.assemble.split_by import check_clocks, split_by
 from gcn_core.loading.ids import Cells, as_index, in_order, positions
 from gcn_core.loading.notes import Noting, collect, counted, quoted
 from gcn_core.loading.schema import SIDES, Field, Label, Listing, Schema, by_graph, part_codes
 from gcn_core.loading.summary import per_example
 from gcn_core.loading.table import Column
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import Graph
+from gcn_core.values.load_report import LoadReport
 
 
 def build(schema: Schema) -> Noting[Graph]:

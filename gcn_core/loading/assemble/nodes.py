@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.errors import InputError
 from gcn_core.loading import names
-from gcn_core.loading.build.edges import Rows
+from gcn_core.loading.assemble.edges import Rows
 from gcn_core.loading.ids import Cells, in_order, natural_order, positions, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import Noting, counted, quoted
 from gcn_core.loading.schema import Edges, Listing, Schema
 from gcn_core.loading.table import Table
+from gcn_core.system.errors import InputError
 
 
 def check_rows(listing: Listing, edges: Edges) -> Noting[None]:

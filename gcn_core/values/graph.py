@@ -12,11 +12,11 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gcn_core.edge_table import EdgeColumn, EdgeTable
-from gcn_core.errors import InputError
-from gcn_core.features import Attributes, FeatureSpec, Floats, Ints, Matrix, dense
-from gcn_core.load_report import LoadReport
-from gcn_core.outcome import Outcome
+from gcn_core.system.errors import InputError
+from gcn_core.values.edge_table import EdgeColumn, EdgeTable
+from gcn_core.values.features import Attributes, FeatureSpec, Floats, Ints, Matrix, dense
+from gcn_core.values.load_report import LoadReport
+from gcn_core.values.outcome import Outcome
 
 PARTS = ("train", "val", "test")
 """The parts of a split, in the order of their codes."""

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gcn_core.errors import InputError
-from gcn_core.features import Ints
-from gcn_core.graph import PARTS
-from gcn_core.load_report import Change
 from gcn_core.loading.ids import TEXT, in_order
 from gcn_core.loading.notes import Noting, counted, itemised, listed, quoted
 from gcn_core.loading.numbers import PLACEHOLDERS
 from gcn_core.loading.schema import Label, Split, part_codes
 from gcn_core.loading.table import Column
+from gcn_core.system.errors import InputError
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import PARTS
+from gcn_core.values.load_report import Change
 
 Classes = tuple[Ints, tuple[str, ...]]
 

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.features import Ints
 from gcn_core.loading import names
 from gcn_core.loading.dates import holds_dates, holds_stamps
 from gcn_core.loading.ids import TEXT, Cells, as_integers, found_in, positions, whole
 from gcn_core.loading.notes import EXAMPLES, listed, quoted
 from gcn_core.loading.numbers import MISSING, PLACEHOLDERS
 from gcn_core.loading.schema import SIDES, Edges, Listing, Schema, ids_of_sides
+from gcn_core.values.features import Ints
 
 HANDFUL = 5
 _STARS = np.arange(1, 11) / 2

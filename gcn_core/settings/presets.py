@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from gcn_core.config import Config, applies
-from gcn_core.errors import InputError
 from gcn_core.models import MODELS, model_named
-from gcn_core.own_layer import OwnLayer
+from gcn_core.settings.config import Config, applies
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 
 # A deep stack of random matrices does not train, whatever its remedy. One that starts as plain

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from gcn_core.archive import PathLike, replacing
-from gcn_core.errors import InputError
+from gcn_core.system.archive import PathLike, replacing
+from gcn_core.system.errors import InputError
 
 FORMATS = ("csv", "xlsx", "parquet")
 GUARD_NOTE = (

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import platformdirs
 
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """Holds ``app.py``, ``pages/`` and ``data/``: inside an installed wheel, or else the checkout."""

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.features import Floats, Ints
-from gcn_core.graph import Graph
 from gcn_core.loading.ids import Mask
 from gcn_core.loading.notes import listed
+from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 DENSEST = 200
 """How many numeric columns are looked at. A rare word can neither leak nor drift much."""

@@ -10,8 +10,8 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gcn_core.errors import InputError
-from gcn_core.words import TextColumn
+from gcn_core.system.errors import InputError
+from gcn_core.values.text_column import TextColumn
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from gcn_core import user_code
-from gcn_core.errors import CodeError, InputError
+from gcn_core.settings import user_code
+from gcn_core.system.errors import CodeError, InputError
 
 CONTRACT = (
     "A layer is a class or a function that takes the input and the output width, and gives a torch "

@@ -8,9 +8,9 @@ from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self
 
-from gcn_core.errors import InputError
 from gcn_core.models import MODELS, model_named
-from gcn_core.own_layer import OwnLayer
+from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.system.errors import InputError
 from gcn_core.tasks import TASKS, task_named
 
 

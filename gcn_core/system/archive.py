@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from gcn_core.errors import InputError
+from gcn_core.system.errors import InputError
 
 PathLike = str | os.PathLike[str]
 UNPACKED_LIMIT = 16 * 2**30

@@ -1,0 +1,1 @@
+"""The data as plain, frozen values: the graph, its columns, a trace and the load report."""
