@@ -50,7 +50,7 @@ class GraphTask(LabelTask):
             raise InputError(NOT_A_COLLECTION)
         if graph.y is None:
             raise InputError(
-                graph.report.refusal or "The graphs have no labels. Name the column (--label)."
+                graph.refusal or "The graphs have no labels. Name the column (--label)."
             )
         y = per_example(graph, graph.y)
         own = None if graph.split is None else per_example(graph, graph.split)

@@ -27,14 +27,14 @@ class NodeTask(LabelTask):
 
     @classmethod
     def only_shows(cls, graph: Graph, config: Config) -> bool:
-        return graph.y is None and graph.plain and not (graph.report.refusal and config.epochs)
+        return graph.y is None and graph.plain and not (graph.refusal and config.epochs)
 
     @classmethod
     def splits(cls, graph: Graph, config: Config) -> list[Split]:
         if not graph.plain:
             raise InputError(f"This data has no labels on nodes. Set the task to {graph.task}.")
         if graph.y is None:
-            raise InputError(graph.report.refusal or NO_LABELS)
+            raise InputError(graph.refusal or NO_LABELS)
         return [named(by_class(graph.y, graph.split, config), graph, config)]
 
     @staticmethod
@@ -43,7 +43,11 @@ class NodeTask(LabelTask):
 
     @property
     def dated(self) -> bool:
-        return self.graph.split_ends is not None and self.config.split == "auto"
+        return (
+            self.graph.split_ends is not None
+            and self.config.split == "auto"
+            and self.graph.arcs.times is not None
+        )
 
     @property
     def visible(self) -> str:

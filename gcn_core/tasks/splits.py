@@ -33,7 +33,7 @@ def by_class(y: Ints, own: Ints | None, config: Config) -> Split:
 
 def split_column(graph: Graph, config: Config) -> str:
     """The column of dates or groups that the split was made by, if any."""
-    return graph.report.arguments.get("split_by", "") * (config.split == "auto")
+    return graph.split_by if config.split == "auto" else ""
 
 
 def named(split: Split, graph: Graph, config: Config) -> Split:

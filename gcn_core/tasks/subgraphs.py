@@ -8,11 +8,10 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gcn_core.loading.assemble.merging import until
 from gcn_core.loading.summary import RARE
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Ints
-from gcn_core.values.graph import Graph, change_edges
+from gcn_core.values.graph import Graph, change_edges, with_rows
 
 
 def pair_keys(ends: Ints, n: int) -> Ints:
@@ -38,7 +37,12 @@ _PAST: WeakKeyDictionary[Graph, list[Graph]] = WeakKeyDictionary()
 def as_of(graph: Graph) -> list[Graph]:
     """The graph as it stood at the end of each part of its split by date. All runs share these."""
     if graph not in _PAST:
-        _PAST[graph] = [until(graph, end) for end in np.asarray(graph.split_ends)]
+        _PAST[graph] = [
+            with_rows(
+                replace(graph, split_ends=None), graph.arcs[np.asarray(graph.arcs.times) <= end]
+            )
+            for end in np.asarray(graph.split_ends)
+        ]
     return _PAST[graph]
 
 

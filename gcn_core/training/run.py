@@ -60,7 +60,7 @@ class Run:
     @property
     def task(self) -> Task:
         if self.setup.task is None:
-            raise InputError(self.graph.report.refusal or NO_LABELS)
+            raise InputError(self.graph.refusal or NO_LABELS)
         return self.setup.task
 
     @property

@@ -19,12 +19,14 @@ from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.outcome import Outcome
 
-VERSION = 2
+VERSION = 3
 """Every run is written with this one. A setting that an older file lacks takes its default."""
 _GRAPH_ARRAYS = (
     *("edges", "weights", "y", "split", "triples"),
-    *("times", "held_out", "graph_of", "split_ends"),
+    *("times", "held_out", "graph_of", "split_ends", "node_times"),
 )
+_GRAPH_FACTS = ("directed", "users", "split_by", "repeats", "for_links")
+"""The fields of a graph that are plain JSON."""
 
 
 class Fold(NamedTuple):
@@ -47,6 +49,7 @@ def write(file: IO[bytes], contents: Contents) -> None:
     header = header | {
         "graph": graph.name,
         "fingerprint": graph.fingerprint,
+        "key": graph.key,
         "unsigned_zeros": True,
     }
     arrays: dict[str, Any] = {
@@ -84,6 +87,8 @@ def reading(source: PathLike | IO[bytes]) -> Iterator[Contents]:
         graph = _with_rows(
             _graph(header["graph"], _under("graph/", arrays)), _under("rows/", arrays)
         )
+        if header["version"] < 3:
+            graph = _upgraded(graph, header["config"])
         if graph.fingerprint != header["fingerprint"] and not _lost_signs(header, graph):
             raise ValueError("the graph is not the one that was trained on")
         saved = json.loads(arrays["inputs"].tobytes())
@@ -94,6 +99,18 @@ def reading(source: PathLike | IO[bytes]) -> Iterator[Contents]:
             spec = FeatureSpec.from_json(saved["edge_spec"])
             inputs = replace(inputs, edge_columns=tuple(saved["edge_columns"]), edge_spec=spec)
         yield Contents(header, graph, inputs, folds_from(header, arrays))
+
+
+def _upgraded(graph: Graph, config: dict[str, Any]) -> Graph:
+    """Formats 1 and 2 kept these facts among the arguments, and never merged links afresh."""
+    given = graph.report.arguments
+    return replace(
+        graph,
+        split_by=given.get("split_by", ""),
+        repeats=given.get("repeats", "auto"),
+        for_links=given.get("task") == "link",
+        rows=None if config.get("task") == "link" else graph.rows,
+    )
 
 
 def _lost_signs(header: dict[str, Any], graph: Graph) -> bool:
@@ -141,12 +158,11 @@ def _graph_arrays(graph: Graph) -> dict[str, Any]:
     about = {
         "ids": list(graph.ids),
         "classes": graph.classes,
-        "directed": graph.directed,
         "arguments": graph.report.arguments,
         "spec": graph.spec.to_json(),
         "relations": graph.relations,
-        "users": graph.users,
         "graph_ids": None if graph.graph_ids is None else list(graph.graph_ids),
+        **{name: getattr(graph, name) for name in _GRAPH_FACTS},
     }
     arrays = {name: getattr(graph, name) for name in _GRAPH_ARRAYS}
     if graph.outcome:
@@ -156,6 +172,7 @@ def _graph_arrays(graph: Graph) -> dict[str, Any]:
         used = pd.Index(graph.attributes.names).get_indexer([c.name for c in graph.spec.numbers])
         numbers = sp.csr_array(graph.attributes.numbers[:, used])
         arrays |= {"data": numbers.data, "indices": numbers.indices, "indptr": numbers.indptr}
+        about["dense"] = isinstance(graph.attributes.numbers, np.ndarray)
         worded = graph.spec.columns[len(used) :]
         about["text"] = {name: list(graph.attributes.text[name]) for name in worded}
     return {"about": json_array(about)} | arrays
@@ -170,21 +187,21 @@ def _graph(name: str, arrays: dict[str, Any]) -> Graph:
         numbers = sp.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
         numbers.check_format()
         names = tuple(column.name for column in spec.numbers)
-        attributes = Attributes(numbers, names, pd.DataFrame(about["text"], dtype=str))
+        values = numbers.toarray() if about.get("dense") else numbers
+        attributes = Attributes(values, names, pd.DataFrame(about["text"], dtype=str))
     stored: dict[str, Any] = {name: arrays.get(name) for name in _GRAPH_ARRAYS}
+    stored |= {name: about[name] for name in _GRAPH_FACTS if name in about}
     if "outcome" in about:
         kind, titles = about["outcome"]
         stored["outcome"] = Outcome(kind, tuple(titles), arrays["outcome"])
     return Graph(
         name,
         pd.Index(about["ids"]),
-        directed=about["directed"],
         attributes=attributes,
         spec=spec,
         classes=tuple(about["classes"]),
         report=LoadReport(about["arguments"]),
         relations=tuple(about["relations"]),
-        users=about["users"],
         graph_ids=about["graph_ids"] and pd.Index(about["graph_ids"]),
         **stored,
     )

@@ -1,7 +1,7 @@
 """How a graph's node columns become the numbers that a model reads."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
@@ -75,6 +75,17 @@ class Attributes:
             names,
             open_ended=(f"{prefix}_",) * open_ended,
         )
+
+    def take(self, rows: Ints) -> Self:
+        """These rows. In place of −1 stands a blank one."""
+        blank = rows < 0
+        if isinstance(self.numbers, sp.csr_array):
+            zeros = sp.csr_array((1, len(self.names)), dtype=self.numbers.dtype)
+            numbers = sp.vstack([self.numbers, zeros], format="csr")[rows]
+        else:
+            numbers = np.where(blank[:, None], np.nan, self.numbers[rows])
+        text = self.text.reset_index(drop=True).reindex(rows, fill_value="")
+        return replace(self, numbers=numbers, text=text.reset_index(drop=True))
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -177,6 +188,11 @@ class FeatureSpec:
             tuple(name for name in attributes.names if name in leave_out),
             tuple(TextColumn.fit(n, attributes.text[n]) for n in free_text if n not in leave_out),
         )
+
+    def refit(self, attributes: Attributes) -> Self:
+        """The same columns, with the scales, categories and words of other rows."""
+        unread = {*attributes.names, *attributes.text} - {*self.columns}
+        return self.fit(attributes, unread, [column.name for column in self.texts])
 
     @property
     def width(self) -> int:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
 from gcn_core.values.features import Attributes, FeatureSpec, Floats, Ints, Matrix, dense
 from gcn_core.values.load_report import LoadReport
+from gcn_core.values.merging import merge_rows
 from gcn_core.values.outcome import Outcome
 
 PARTS = ("train", "val", "test")
@@ -24,7 +25,10 @@ PARTS = ("train", "val", "test")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Nodes 0 to n − 1 under the user's own ids, with edges, features and labels."""
+    """Nodes 0 to n − 1 under the user's own ids, with edges, features and labels.
+
+    All that can affect a result is a field, and so counts towards ``key``. ``report`` only tells.
+    """
 
     name: str
     ids: pd.Index
@@ -67,13 +71,23 @@ class Graph:
     outcome: Outcome | None = None
     """A label that is a number or tags. ``y`` and ``classes`` are then its ``groups``."""
     rows: EdgeTable | None = None
-    """The file's edge rows, in their own direction and with their repeats, for labelled tasks."""
+    """The file's edge rows, in their own direction and with their repeats."""
     edge_columns: tuple[EdgeColumn, ...] = ()
     """What ``rows.values`` holds."""
     split_ends: Floats | None = None
-    """With a split by date and ``rows.times``, the last moment of each of ``PARTS``."""
+    """With a split by date, the last moment of each of ``PARTS``."""
     other_splits: tuple[Ints, ...] = ()
     """Those that the file holds beside ``split``. Only a sweep reads them."""
+    split_by: str = ""
+    """The column of dates or groups that ``split`` was made by."""
+    node_times: Floats | None = None
+    """With a split by date, each node's. One with NaN has always been there."""
+    repeats: str = "auto"
+    """How ``rows`` are merged into ``edges``."""
+    for_links: bool = False
+    """Whether it was read for link prediction."""
+    refusal: str = ""
+    """Why its label cannot be learnt, as with one that looks like names."""
 
     @classmethod
     def required(cls, given: object) -> Self:
@@ -88,8 +102,7 @@ class Graph:
         """The task that the data's shape calls for, or that it was read for."""
         if not self.plain:
             return "recommend" if self.users else "graph"
-        linking = self.held_out is not None or self.report.arguments.get("task") == "link"
-        return "link" if linking else "node"
+        return "link" if self.for_links or self.held_out is not None else "node"
 
     @property
     def plain(self) -> bool:
@@ -155,7 +168,7 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all but ``rows``; equal for equal data, whatever file it came in."""
+        """A checksum of the merged data, equal whatever file it came in. Saved runs hold it."""
         digest = hashlib.sha256(
             json.dumps([self.ids.tolist(), self.classes, self.directed]).encode()
         )
@@ -180,12 +193,12 @@ class Graph:
 
     @cached_property
     def key(self) -> str:
-        """A hash of all that any model may read, under which results can be kept."""
-        if self.rows is None:
-            return self.fingerprint
-        digest = hashlib.sha256(json.dumps([self.fingerprint, self.edge_columns]).encode())
-        for values in vars(self.rows).values():
-            digest.update(b"|" if values is None else np.ascontiguousarray(values).tobytes())
+        """The hash of all that can affect a result, under which results are kept and compared."""
+        told = ("name", "report", "attributes")  # Of the attributes, ``x`` is what is read.
+        values = [getattr(self, own.name) for own in fields(self) if own.name not in told]
+        digest = hashlib.sha256()
+        for part in _as_bytes([self.x, *values]):
+            digest.update(part)
         return digest.hexdigest()[:32]
 
     def to_pyg(self) -> Any:
@@ -231,6 +244,25 @@ class Graph:
         )
 
 
+def _as_bytes(value: Any) -> Iterator[bytes | memoryview]:
+    """The same for equal values, whatever the width of their numbers."""
+    if isinstance(value, sp.csr_array):
+        value = [value.shape, value.indptr, value.indices, value.data]
+    elif isinstance(value, EdgeTable | Outcome):
+        value = [getattr(value, own.name) for own in fields(value)]
+    if isinstance(value, np.ndarray):
+        yield repr(value.shape).encode()
+        flat, step = value.reshape(-1), 2**20
+        for start in range(0, len(flat), step):
+            yield np.add(flat[start : start + step], 0.0, dtype="<f8").data
+    elif isinstance(value, list | tuple) and not all(isinstance(part, str) for part in value):
+        for part in value:
+            yield from _as_bytes(part)
+    else:
+        yield repr(value.tolist() if isinstance(value, pd.Index) else value).encode()
+    yield b"|"
+
+
 def with_edges(graph: Graph, merged: EdgeTable, typed: EdgeTable | None = None) -> Graph:
     """``graph`` with one row of ``merged`` an edge, and one row of ``typed`` a triple."""
     return replace(
@@ -241,6 +273,15 @@ def with_edges(graph: Graph, merged: EdgeTable, typed: EdgeTable | None = None) 
         held_out=merged.held_out,
         triples=None if typed is None else np.vstack([typed.ends, np.asarray(typed.relation)]),
     )
+
+
+def with_rows(graph: Graph, rows: EdgeTable) -> Graph:
+    """The graph that only these of its rows would have made."""
+    merged = merge_rows(rows, graph.num_nodes, graph.directed, graph.repeats).edges
+    typed = None
+    if rows.relation is not None:
+        typed = EdgeTable(rows.ends, relation=rows.relation).distinct()
+    return with_edges(replace(graph, rows=rows), merged, typed)
 
 
 def change_edges(graph: Graph, change: Callable[[EdgeTable], EdgeTable]) -> Graph:

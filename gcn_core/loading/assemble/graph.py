@@ -35,7 +35,7 @@ def build(schema: Schema) -> Noting[Graph]:
     graph = yield from merge(rows, schema)
     tables = [edges for edges in (schema.edges, schema.test_edges) if edges]
     counts = {"edge_rows": sum(len(edges.table) for edges in tables)} | graph.report.counts
-    graph, homes = replace(graph, users=users), None
+    graph, homes = replace(graph, users=users, for_links=schema.task == "link"), None
     if schema.task == "graph":
         graph, homes = yield from _as_collection(graph, rows.ids, schema)
     at = {listing: _rows_of(listing, rows.ids, users, homes) for listing in schema.listings}
@@ -46,7 +46,7 @@ def build(schema: Schema) -> Noting[Graph]:
     yield from checks.check_edges(schema)
     yield from [refusal] if refusal else ()
     yield from check_signal(graph, schema.task)
-    return replace(graph, report=LoadReport(counts=counts, refusal=refusal))
+    return replace(graph, refusal=refusal, report=LoadReport(counts=counts, refusal=refusal))
 
 
 def _rows_of(listing: Listing, ids: Cells, users: int, homes: Cells | None) -> Ints:
@@ -114,11 +114,12 @@ def _labelled(graph: Graph, schema: Schema, at: dict[Listing, Ints]) -> Noting[G
     if not (by := schema.split_by):
         return graph
     cut = yield from split_by(by, column(by), per_example(graph, np.asarray(graph.y)) >= 0)
-    graph, clock = replace(graph, split=cut.parts[spread]), schema.edges.clock
-    if cut.ends is None or clock is None or not graph.plain:
+    graph = replace(graph, split=cut.parts[spread], split_by=by.column.name)
+    if cut.ends is None:
         return graph
-    yield from check_clocks(cut.ends, np.asarray(graph.arcs.times), by.column.name, clock)
-    return replace(graph, split_ends=cut.ends)
+    if (clock := schema.edges.clock) and graph.plain:
+        yield from check_clocks(cut.ends, np.asarray(graph.arcs.times), by.column.name, clock)
+    return replace(graph, split_ends=cut.ends, node_times=cut.places[spread])
 
 
 def _with_label(

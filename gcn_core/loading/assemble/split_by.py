@@ -18,6 +18,8 @@ SHARES = (0.6, 0.8)
 
 class Cut(NamedTuple):
     parts: Ints
+    places: Floats
+    """Each case's date, or its group's place in a random order."""
     ends: Floats | None
     """For dates, the last of each part."""
 
@@ -47,7 +49,7 @@ def split_by(field: Field, column: Column, labelled: Mask) -> Noting[Cut]:
     first = int(abs(shares[:-2] - SHARES[0]).argmin())
     second = first + 1 + int(abs(shares[first + 1 : -1] - SHARES[1]).argmin())
     ends = levels[[first, second, -1]]
-    return Cut(np.where(placed, np.searchsorted(ends, place), -1), ends if dated else None)
+    return Cut(np.where(placed, np.searchsorted(ends, place), -1), place, ends if dated else None)
 
 
 def check_clocks(ends: Floats, times: Floats, nodes: str, edges: str) -> Noting[None]:
@@ -55,8 +57,8 @@ def check_clocks(ends: Floats, times: Floats, nodes: str, edges: str) -> Noting[
     if dates.is_epoch(ends) != dates.is_epoch(times):
         raise InputError(
             f"One of {nodes!r} and the edges' {edges!r} holds dates and the other plain numbers, "
-            "so they cannot be compared. Write them alike, or set --time to '' to let every part "
-            "see all edges."
+            "so they cannot be compared. Write them alike, or set --time to '' to date each edge "
+            "by the later of its ends."
         )
     if not (times <= ends[0]).any():
         yield (
