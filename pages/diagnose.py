@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gcn_core.dashboard import shell
-from gcn_core.dashboard.runtime.words import literal
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.views.diagnose import diagnosis, forecast, report
 from gcn_core.dashboard.views.sidebar import graphs, settings
 from gcn_core.experiments.diagnosis.readout import NODES_ONLY

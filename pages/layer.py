@@ -4,8 +4,8 @@ import streamlit as st
 
 from gcn_core.dashboard import shell
 from gcn_core.dashboard.runtime import navigation
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.widgets import choice
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.layer import influence, node, node_depths, worked
 from gcn_core.dashboard.views.sidebar import graphs, settings
 from gcn_core.dashboard.views.train.header import use_example

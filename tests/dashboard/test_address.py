@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 import gcn_core
 from gcn_core.dashboard.runtime import address
 from gcn_core.dashboard.runtime.address import Choices
+from gcn_core.dashboard.runtime.display import in_controls
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.upload import Source
-from gcn_core.dashboard.runtime.words import in_controls
+from gcn_core.dashboard.runtime.upload import LoadedGraph
 from gcn_core.settings.presets import configure
 from tests.dashboard.conftest import Tab
 
@@ -35,8 +35,8 @@ CHOICES = st.builds(
 
 @given(CHOICES, st.sampled_from(["gcn", "gat", "pairnorm"]), st.sampled_from(["node", "link"]))
 def test_an_address_gives_back_what_it_was_written_from(choices, preset, task):
-    written = Session(Source(gcn_core.load("karate")), configure(preset, task=task), choices)
-    opened = Session(Source(gcn_core.load("cora")))
+    written = Session(LoadedGraph(gcn_core.load("karate")), configure(preset, task=task), choices)
+    opened = Session(LoadedGraph(gcn_core.load("cora")))
     opened.open_address(written.address())
     assert (opened.graph, opened.config, opened.choices) == (written.graph, written.config, choices)
     assert not opened.notice
@@ -57,15 +57,15 @@ def test_an_address_gives_back_what_it_was_written_from(choices, preset, task):
     ],
 )
 def test_a_bad_value_is_named_and_the_rest_is_used(query, notice):
-    session = Session(Source(gcn_core.load("cora")))
+    session = Session(LoadedGraph(gcn_core.load("cora")))
     session.open_address({"dataset": "karate", "seed": "7", "seeds": "2"} | query)
     assert notice in session.notice
     assert (session.graph.name, session.config.seed, session.choices.seeds) == ("karate", 7, 2)
 
 
 def test_an_uploads_ids_stay_out_of_the_address(sample):
-    session = Session(Source(gcn_core.load("cora")))
-    session.use(Source(gcn_core.read(**sample)))
+    session = Session(LoadedGraph(gcn_core.load("cora")))
+    session.use(LoadedGraph(gcn_core.read(**sample)))
     session.choose(node=4)
     query = session.address()
     assert session.graph.ids[4] not in str(query)

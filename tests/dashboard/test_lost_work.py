@@ -73,8 +73,8 @@ def test_a_sweep_outlives_a_reload_and_taking_its_winner():
 
 def test_a_sweep_that_is_on_disk_needs_no_button():
     tab = Tab("depth", depths=2, **SMALL).press("Run the sweep")
-    tab.session.jobs.stores.results._held.clear()
-    tab.session.jobs.stores.results._known.clear()
+    tab.session.jobs.caches.results._held.clear()
+    tab.session.jobs.caches.results._known.clear()
     assert "Done: 2 runs" in tab.reloaded().text
 
 
@@ -103,7 +103,7 @@ def test_each_tab_reloads_its_own_upload(files):
     assert other.reloaded().session.graph is other.session.graph
     stale = Tab("data", dataset="own-files", graph="0" * 12)
     assert "does not hold" in stale.text
-    assert stale.session.source.dataset == "cora"
+    assert stale.session.loaded.dataset == "cora"
 
 
 def test_what_for_neither_reads_again_nor_wipes_corrections(files):
@@ -131,7 +131,7 @@ def test_a_tuned_run_reopens_with_its_tuned_baseline(files):
     tab.settle().press("Keep this run")
     tuned = tab.session.jobs.get(baseline_work(tab.session)).result
     assert tuned.tuned
-    tab.session.jobs.stores.cache._known.clear()
+    tab.session.jobs.caches.unasked._known.clear()
     again = Tab("runs").press("Open").go("train")
     assert again.session.jobs.get(baseline_work(again.session)).result.config == tuned.config
     assert margin(again) == margin(tab)
@@ -158,5 +158,5 @@ def test_a_deletion_names_its_run_chooses_no_other_and_can_be_undone():
 def test_work_under_way_is_taken_over_after_a_reload():
     tab = Tab("runs", dataset="karate", epochs=100_000)
     running = tab.session.jobs.ensure(model_work(tab.session))
-    reloaded = jobs.Jobs(stores=tab.session.jobs.stores)
+    reloaded = jobs.Jobs(caches=tab.session.jobs.caches)
     assert reloaded.ensure(model_work(tab.session)) is running

@@ -11,7 +11,7 @@ import pytest
 import gcn_core
 from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.training import model_work, scores_by_depth
-from gcn_core.dashboard.runtime.upload import Source
+from gcn_core.dashboard.runtime.upload import LoadedGraph
 from gcn_core.dashboard.views.train import selection
 from gcn_core.models import MODELS, model_named
 from gcn_core.settings import serving
@@ -57,7 +57,7 @@ def test_no_page_fails_without_the_data_that_a_link_names():
 @pytest.mark.parametrize("kind", GRAPHS)
 def test_no_page_fails_on_awkward_data(kind):
     tab = Tab("runs", epochs=2)
-    tab.session.use(Source(GRAPHS[kind]()))
+    tab.session.use(LoadedGraph(GRAPHS[kind]()))
     visit_every_page(tab)
 
 

@@ -1,4 +1,4 @@
-"""Background work. Threads share nothing mutable but a ``Job``, its queue and the stores."""
+"""Background work. Threads share nothing mutable but a ``Job``, its queue and the caches."""
 
 import atexit
 import itertools
@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 from gcn_core.dashboard.hosting.queue import Queue, Ticket
-from gcn_core.dashboard.runtime.store import Key, Store, Stores
+from gcn_core.dashboard.runtime.caches import Cache, Caches, Key
 from gcn_core.system.errors import InputError
 
 T = TypeVar("T")
@@ -32,15 +32,15 @@ class Work(Generic[T]):
 
     name: str
     key: Key
-    """Plain values only: the store would keep a graph or a job in it alive uncounted."""
+    """Plain values only: the cache would keep a graph or a job in it alive uncounted."""
     start: Callable[[], Iterable[T | None]]
     title: str = ""
     """Heavy work has one: it is listed, and takes turns in the queue if there is one. Work that
     mostly waits for other work must have none, or it would hold the seat that the other needs."""
     progress: Callable[[T], tuple[float, str]] | None = None
     """The share done and what is going on, given the newest value."""
-    keep: Literal["cache", "results"] | None = "cache"
-    """The store that holds the job once it has finished."""
+    keep: Literal["unasked", "results"] | None = "unasked"
+    """The cache that holds the job once it has finished."""
 
 
 class Job(Generic[T]):
@@ -160,9 +160,9 @@ class Jobs:
     """One tab's jobs, at most one under each name, and the way to its visitor's finished ones."""
 
     def __init__(
-        self, owner: str = "", queue: Queue | None = None, stores: Stores | None = None
+        self, owner: str = "", queue: Queue | None = None, caches: Caches | None = None
     ) -> None:
-        self.owner, self.queue, self.stores = owner, queue, stores or Stores()
+        self.owner, self.queue, self.caches = owner, queue, caches or Caches()
         self._slots: dict[str, tuple[Key, Job[Any]]] = {}
         self._lock = threading.RLock()
 
@@ -172,8 +172,8 @@ class Jobs:
             key, job = self._slots.get(work.name, ((), None))
             if job and key == work.key and not job.withdrawn:
                 return job
-            store = self._store(work)
-            job = store.get(self.owner, (work.name, *work.key)) if store else None
+            cache = self._cache(work)
+            job = cache.get(self.owner, (work.name, *work.key)) if cache else None
             if job and job.running and not job.cancelled:
                 return self._take(work, job)
             return job if job and job.finished else None
@@ -188,18 +188,18 @@ class Jobs:
             return self._take(work, job) if job else self.restart(work)
 
     def restart(self, work: Work[T]) -> Job[T]:
-        store, key = self._store(work), (work.name, *work.key)
+        cache, key = self._cache(work), (work.name, *work.key)
         with self._lock:
             self.drop(work.name)
-            keep = partial(store.put, self.owner, key) if store else None
+            keep = partial(cache.put, self.owner, key) if cache else None
             job = Job(work.start, work.title, self.owner, self.queue, keep)
-            if store:
-                store.announce(self.owner, key, job)
+            if cache:
+                cache.announce(self.owner, key, job)
             return self._take(work, job)
 
     def results(self, name: str) -> list[tuple[Key, Job[Any]]]:
         """The keys and jobs of the visitor's work of this name that was asked for, newest first."""
-        found = self.stores.results.items(self.owner, name)
+        found = self.caches.results.items(self.owner, name)
         return [(key[1:], job) for key, job in found if job.latest]
 
     def drop(self, *names: str) -> None:
@@ -214,8 +214,8 @@ class Jobs:
             for _, job in self._slots.values():
                 job.seen = time.monotonic()
 
-    def _store(self, work: Work[Any]) -> Store | None:
-        return getattr(self.stores, work.keep) if work.keep else None
+    def _cache(self, work: Work[Any]) -> Cache | None:
+        return getattr(self.caches, work.keep) if work.keep else None
 
     def _take(self, work: Work[T], job: Job[T]) -> Job[T]:
         if self._slots.get(work.name, ((), job))[1] is not job:

@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
+from gcn_core.dashboard.runtime.display import duration, message
 from gcn_core.dashboard.runtime.jobs import Job, Jobs, Work
-from gcn_core.dashboard.runtime.words import duration, message
 from gcn_core.settings import serving
 
 T = TypeVar("T")

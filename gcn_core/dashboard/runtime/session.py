@@ -9,9 +9,9 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance, server, storage, visitor
 from gcn_core.dashboard.runtime import address, patches
 from gcn_core.dashboard.runtime.address import OWN_FILES, Choices
+from gcn_core.dashboard.runtime.caches import Caches
 from gcn_core.dashboard.runtime.jobs import Jobs, Work
-from gcn_core.dashboard.runtime.store import Stores
-from gcn_core.dashboard.runtime.upload import Source, Upload
+from gcn_core.dashboard.runtime.upload import LoadedGraph, Upload
 from gcn_core.experiments.sweep import cells
 from gcn_core.loading.bundled import load
 from gcn_core.models import model_named
@@ -32,7 +32,7 @@ GONE = (
 
 @dataclass(eq=False)
 class Session:
-    source: Source
+    loaded: LoadedGraph
     config: Config = field(default_factory=Config)
     choices: Choices = field(default_factory=Choices)
     jobs: Jobs = field(default_factory=Jobs)
@@ -50,7 +50,7 @@ class Session:
 
     @property
     def graph(self) -> Graph:
-        return self.source.graph
+        return self.loaded.graph
 
     @property
     def visitor(self) -> str:
@@ -73,21 +73,21 @@ class Session:
     def model(self) -> Model:
         return model_named(self.config.model)
 
-    def own_graphs(self) -> list[Source]:
+    def own_graphs(self) -> list[LoadedGraph]:
         """The visitor's uploads that are still held, newest first."""
-        return [source for _, source in self.jobs.stores.graphs.items(self.visitor, "graph")]
+        return [loaded for _, loaded in self.jobs.caches.graphs.items(self.visitor, "graph")]
 
-    def use(self, source: Source) -> None:
-        if not source.dataset:  # No address can hold this graph, so the server does.
-            graphs, key = self.jobs.stores.graphs, ("graph", source.key)
-            source = source if source.upload else graphs.get(self.visitor, key) or source
-            graphs.put(self.visitor, key, source)
+    def use(self, loaded: LoadedGraph) -> None:
+        if not loaded.dataset:  # No address can hold this graph, so the server does.
+            graphs, key = self.jobs.caches.graphs, ("graph", loaded.key)
+            loaded = loaded if loaded.upload else graphs.get(self.visitor, key) or loaded
+            graphs.put(self.visitor, key, loaded)
         self.attempt = None
-        changed, self.source = source.key != self.source.key, source
+        changed, self.loaded = loaded.key != self.loaded.key, loaded
         if changed:
             self.jobs.drop()
             self.choose(tuned=(), node=None, epoch=None)
-            self.use_task(source.graph.task)
+            self.use_task(loaded.graph.task)
 
     def use_settings(self, config: Config) -> None:
         if config != self.config:
@@ -121,7 +121,7 @@ class Session:
         self.attempt = replace(upload, error="")
         self.jobs.restart(self.reading()).wait(0.5)
 
-    def reading(self) -> Work[Source | Upload]:
+    def reading(self) -> Work[LoadedGraph | Upload]:
         assert self.attempt
         return Work("reading", (self.attempt,), self.attempt.reading, "reading of files", keep=None)
 
@@ -129,7 +129,7 @@ class Session:
         """Take over what a reading gave, if one has ended."""
         job = self.jobs.get(self.reading()) if self.attempt else None
         if job and not job.running:
-            if isinstance(job.result, Source):
+            if isinstance(job.result, LoadedGraph):
                 self.use(job.result)
             else:
                 self.attempt, self.notice = job.result, job.error
@@ -137,7 +137,7 @@ class Session:
 
     def warning(self, page: str) -> str:
         """The last notice, until the user moves on. It outlasts the reruns that jobs cause."""
-        state = page, self.source.key, self.config, self.choices
+        state = page, self.loaded.key, self.config, self.choices
         text, since = self._standing
         text = self.notice or (text if since == state else "")
         self._standing, self.notice = (text, state), ""
@@ -154,8 +154,8 @@ class Session:
         self.use_settings(last if last and fits else small)
 
     def address(self) -> dict[str, str]:
-        dataset = self.source.dataset
-        data = {"dataset": dataset} if dataset else {"dataset": OWN_FILES, "graph": self.source.key}
+        dataset = self.loaded.dataset
+        data = {"dataset": dataset} if dataset else {"dataset": OWN_FILES, "graph": self.loaded.key}
         settings = shortest_settings(self.config)
         if self.config.task != self.graph.task:
             settings["task"] = self.config.task
@@ -171,31 +171,31 @@ class Session:
     def open_address(self, query: Mapping[str, str]) -> None:
         problems = []
         try:
-            self.use(self._source_in(query))
+            self.use(self._graph_in(query))
         except InputError as error:
-            self.use(Source(load("cora")))
+            self.use(LoadedGraph(load("cora")))
             problems, query = [str(error)], {}
         self.config, self.choices, refused = address.read(query, self.graph)
         problems += ["Part of the address was not used.", *refused] if refused else []
         self.notice = " ".join(problems)
-        pinned = self.source.dataset or "graph" in query
+        pinned = self.loaded.dataset or "graph" in query
         self._opened = (dict(query), self.address()) if pinned else None
 
-    def _source_in(self, query: Mapping[str, str]) -> Source:
+    def _graph_in(self, query: Mapping[str, str]) -> LoadedGraph:
         if (dataset := query.get("dataset", "cora")) != OWN_FILES:
-            return Source(load(dataset))
-        for source in self.own_graphs():
-            if query.get("graph") in (None, source.key):
-                return source
+            return LoadedGraph(load(dataset))
+        for loaded in self.own_graphs():
+            if query.get("graph") in (None, loaded.key):
+                return loaded
         raise InputError(GONE)
 
 
 def current() -> Session:
     """This tab's session. It follows the address when the tab opens, and on Back and Forward."""
     if "session" not in st.session_state:
-        jobs = Jobs(visitor.identify(), server.queue() if serving.shared() else None, _stores())
+        jobs = Jobs(visitor.identify(), server.queue() if serving.shared() else None, _caches())
         storage.note_visit(jobs.owner)
-        session = Session(Source(load("cora")), jobs=jobs)
+        session = Session(LoadedGraph(load("cora")), jobs=jobs)
         session.open_address(st.query_params.to_dict())
         st.session_state["session"] = session
     elif patches.went_back():
@@ -204,5 +204,5 @@ def current() -> Session:
 
 
 @st.cache_resource(show_spinner=False)
-def _stores() -> Stores:
-    return Stores()
+def _caches() -> Caches:
+    return Caches()

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from gcn_core.dashboard.runtime.caches import Key, footprint
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.store import Key, footprint
-from gcn_core.dashboard.runtime.upload import Source
+from gcn_core.dashboard.runtime.upload import LoadedGraph
 from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.tuning import tune
 from gcn_core.models import model_named
@@ -61,7 +61,7 @@ def remembering(runs: Iterator[Run]) -> Iterator[Training]:
 def model_work(session: Session) -> Work[Training]:
     graph, tuned = session.graph, session.choices.tuned
     config = session.config if session.trains else session.config.but(epochs=0)
-    note = partial(session.jobs.stores.results.put, session.visitor, _score_key(session))
+    note = partial(session.jobs.caches.results.put, session.visitor, _score_key(session))
 
     def start() -> Iterator[Training]:
         for training in remembering(fit(graph, config)):
@@ -70,7 +70,7 @@ def model_work(session: Session) -> Work[Training]:
         if training.run.scores("test"):  # On a large graph that takes too long for the page.
             note(Score(config.depth, training.run.score("val")))
 
-    key = (session.source.key, config, tuned)
+    key = (session.loaded.key, config, tuned)
     return Work("training", key, start, "training run", partial(_progress, config))
 
 
@@ -78,29 +78,29 @@ def baseline_work(session: Session) -> Work[Run]:
     """It depends on what a saved run holds and on nothing else, so a reopened run's is the same."""
     graph, config, tuned = session.graph, baseline_config(session.config), session.choices.tuned
     start = partial(train_baseline, graph, config, tuned)
-    return Work("baseline", (session.source.key, config, tuned), start, "baseline")
+    return Work("baseline", (session.loaded.key, config, tuned), start, "baseline")
 
 
 def show_run(session: Session, run: Run) -> None:
     """Make a saved run the session's, without training it again."""
-    session.use(Source(run.graph))
+    session.use(LoadedGraph(run.graph))
     session.use_settings(run.config)
     session.choose(tuned=run.tuned, epoch=None)
     session.notice = ""
     session.jobs.restart(replace(model_work(session), start=lambda: [Training(run)], title=""))
     score = Score(run.config.depth, run.score("val"))
-    session.jobs.stores.results.put(session.visitor, _score_key(session), score)
+    session.jobs.caches.results.put(session.visitor, _score_key(session), score)
 
 
 def scores_by_depth(session: Session) -> dict[int, float]:
     """Of the visitor's finished runs that differ from the session's settings in depth alone."""
     series = _score_key(session)[:-1]
-    found = session.jobs.stores.results.items(session.visitor, "score")
+    found = session.jobs.caches.results.items(session.visitor, "score")
     return {score.depth: score.val for key, score in found if key[:-1] == series}
 
 
 def _score_key(session: Session) -> Key:
-    return "score", session.source.key, session.config.but(depth=1), session.config.depth
+    return "score", session.loaded.key, session.config.but(depth=1), session.config.depth
 
 
 def train_baseline(graph: Graph, config: Config, tuned: tuple[str, ...]) -> Iterator[Run]:

@@ -26,7 +26,7 @@ class Upload:
     roles: tuple[Role, ...] = ()
     error: str = ""
 
-    def reading(self) -> Iterator["Source | Self"]:
+    def reading(self) -> Iterator["LoadedGraph | Self"]:
         """Yield the graph, or else this upload with the reason why there is none."""
         # A reading that a correction has replaced may still be moving through the same files.
         files = {part: copy.copy(file) for part, file in self.files.items()}
@@ -36,13 +36,13 @@ class Upload:
             roles = error.roles if isinstance(error, UnclearRole) else self.roles
             yield replace(self, error=str(error), roles=roles)
         else:
-            source = Source(graph, replace(self, error="", roles=graph.report.roles))
-            assert source.key  # Hashing a large graph takes too long for a page to do it.
-            yield source
+            loaded = LoadedGraph(graph, replace(self, error="", roles=graph.report.roles))
+            assert loaded.key  # Hashing a large graph takes too long for a page to do it.
+            yield loaded
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class LoadedGraph:
     """A graph, with the upload that it was read from if there is one to correct."""
 
     graph: Graph

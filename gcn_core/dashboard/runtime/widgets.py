@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from gcn_core.dashboard.runtime import patches
+from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import message
 
 
 def mirror(

@@ -8,12 +8,12 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime.address import LAYERS, PANELS
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import literal, message
 from gcn_core.dashboard.runtime.frames import Frame, umap_frames
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice, mirror
-from gcn_core.dashboard.runtime.words import literal, message
 from gcn_core.measures.record import describe
 from gcn_core.measures.smoothness import COLLAPSED, SMOOTHNESS
 from gcn_core.plots import cosine, panels

@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
+from gcn_core.dashboard.runtime.display import TASKS, control
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.dashboard.runtime.widgets import mirror
-from gcn_core.dashboard.runtime.words import TASKS, control
 from gcn_core.loading.options import ReadOptions
 from gcn_core.values.load_report import Role
 

@@ -9,9 +9,9 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, encode
+from gcn_core.dashboard.runtime.display import control, in_controls, literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import control, in_controls, literal, message
 from gcn_core.dashboard.views.data.corrections import Corrections
 from gcn_core.dashboard.views.search.start import find_settings_button
 from gcn_core.loading.summary import summarise
@@ -33,7 +33,7 @@ class Look:
 
 
 def show(session: Session) -> None:
-    graph, report, upload = session.graph, session.graph.report, session.source.upload
+    graph, report, upload = session.graph, session.graph.report, session.loaded.upload
     with st.container():
         _attempt(session)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -43,7 +43,7 @@ def show(session: Session) -> None:
         find_settings_button(session)
     if report.about:
         st.caption(literal(report.about))
-    work = Work("overview", (session.source.key,), lambda: [_look(graph)], "overview")
+    work = Work("overview", (session.loaded.key,), lambda: [_look(graph)], "overview")
     job = panel.follow(session.jobs, work, _counts, patience=0.5)
     with st.container():
         if graph.number is not None:

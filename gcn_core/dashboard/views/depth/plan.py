@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from gcn_core.dashboard.hosting import allowance
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import choice, mirror
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.sweep.cells import Cell
 from gcn_core.experiments.sweep.edge_noise import KINDS

@@ -8,9 +8,9 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import duration, literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import duration, literal, message, score_table
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.depth import plan
 from gcn_core.experiments.sweep.grid import estimate, run_sweep
@@ -29,7 +29,7 @@ def show(session: Session) -> None:
         st.error(message(str(error)))
         return
     jobs, arguments = session.jobs, (session.graph, cells, store, server.workers())
-    key = (session.source.key, tuple(cells), command)
+    key = (session.loaded.key, tuple(cells), command)
     work = Work("sweep", key, partial(run_sweep, *arguments), "sweep", _progress, "results")
     guess = Work("estimate", key, lambda: [estimate(*arguments)], "estimate", keep=None)
     if not jobs.get(work) and all(store.get(session.graph, cell) for cell in cells):
@@ -48,7 +48,7 @@ def _earlier(session: Session) -> None:
     """The last finished sweep that has the current settings in it, as after taking its winner."""
     own = session.config.but(depth=1)
     for (graph, _, command), job in session.jobs.results("sweep"):
-        if graph == session.source.key and (result := job.result):
+        if graph == session.loaded.key and (result := job.result):
             variants = {cell.config for cell in result.cells if cell.variant != BASELINE}
             if any(config.but(depth=1) == own for config in variants):
                 st.subheader("Your last sweep that included these settings", anchor=False)
@@ -122,5 +122,5 @@ def _outcome(session: Session, result: Sweep, command: str) -> None:
     )
     st.subheader("Repeat it from the command line", anchor=False)
     st.container(key="sweep_command").code(command, "bash", wrap_lines=True)
-    where = "" if session.source.dataset else " Run it in the folder that holds your files."
+    where = "" if session.loaded.dataset else " Run it in the folder that holds your files."
     st.caption(f"It trains every run afresh and writes the table of “Download CSV”.{where}")

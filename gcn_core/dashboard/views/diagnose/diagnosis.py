@@ -8,9 +8,9 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views.depth.plan import seed_count
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis, diagnose
 from gcn_core.experiments.diagnosis.remedies import try_remedies
@@ -63,12 +63,12 @@ def _work(session: Session, name: str, config: Config, seeds: int, start: Any) -
         return found.done / max(found.total, 1), found.step or "Deciding"
 
     title = "trial of remedies" if name == "remedies" else name
-    return Work(name, (session.source.key, config, seeds), start, title, progress, "results")
+    return Work(name, (session.loaded.key, config, seeds), start, title, progress, "results")
 
 
 def _earlier(session: Session, name: str) -> list[Diagnosis]:
     found = session.jobs.results(name)
-    return [job.latest for key, job in found if key[0] == session.source.key and job.latest]
+    return [job.latest for key, job in found if key[0] == session.loaded.key and job.latest]
 
 
 def _origin(session: Session) -> Diagnosis | None:

@@ -6,16 +6,16 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.experiments.diagnosis.forecast import FORECAST_SETTINGS, Forecast, forecast
 from gcn_core.plots import scores
 
 
 def show(session: Session) -> None:
     st.subheader("Forecast: what propagation alone does to this graph", anchor=False)
-    key = (session.source.key, *(getattr(session.config, name) for name in FORECAST_SETTINGS))
+    key = (session.loaded.key, *(getattr(session.config, name) for name in FORECAST_SETTINGS))
     start = partial(forecast, session.graph, session.config)
     panel.follow(session.jobs, Work("forecast", key, start, "forecast", _progress), _draw)
 

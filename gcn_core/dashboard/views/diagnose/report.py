@@ -41,7 +41,7 @@ def show(session: Session, found: Diagnosis | None) -> None:
     def progress(so_far: Study) -> tuple[float, str]:
         return len(so_far.sweep.finished) / len(so_far.sweep.cells), "Sweeping depth"
 
-    key = (session.source.key, config, seeds, tuned)
+    key = (session.loaded.key, config, seeds, tuned)
     work = Work("report", key, start, "report", progress, "results")
     job = panel.follow(session.jobs, work, button="Build the report", look="secondary")
     if job and (done := job.result):

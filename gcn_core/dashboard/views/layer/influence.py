@@ -7,10 +7,10 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.layer.node_depths import UNASKED_SIZE
 from gcn_core.plots import smoothing
 from gcn_core.plots.tables import model_name

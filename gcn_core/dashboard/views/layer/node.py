@@ -9,11 +9,11 @@ import streamlit as st
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.address import MOST_HOPS
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import literal, message
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice
-from gcn_core.dashboard.runtime.words import literal, message
 from gcn_core.dashboard.views.layer.node_map import NodeMap, node_maps
 from gcn_core.experiments.explain.nodes import find_node, node_name, typical_node
 from gcn_core.experiments.explain.receptive_field import Field, grow, message_passing
@@ -47,7 +47,7 @@ def picker(session: Session) -> int:
 
 def receptive_field(session: Session, node: int) -> None:
     jobs, config, chosen = session.jobs, session.config.but(depth=1), session.choices
-    key, start = (session.source.key, config), partial(message_passing, session.graph, config)
+    key, start = (session.loaded.key, config), partial(message_passing, session.graph, config)
     operator = panel.follow(jobs, Work("operator", key, lambda: [start()]), patience=0.5)
     if not (operator and operator.result):
         return

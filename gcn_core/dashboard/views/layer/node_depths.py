@@ -8,9 +8,9 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.depth.plan import chosen_depths
 from gcn_core.experiments.explain.depth_predictions import Predictions, is_right, predict_at_depths
 from gcn_core.experiments.explain.nodes import node_labels
@@ -52,7 +52,7 @@ def predictions(session: Session, node: int) -> None:
         st.markdown(literal(_sentence(graph, node, finished)) if done else "")
         chart("node_predictions", one_node.predictions(graph, node, finished, depths))
 
-    key = (session.source.key, config.but(depth=1), *depths)
+    key = (session.loaded.key, config.but(depth=1), *depths)
     start = partial(predict_at_depths, graph, config, depths)
     large = graph.num_nodes + graph.num_edges > UNASKED_SIZE
     button = f"Train {len(depths)} models, one a depth" * large

@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from gcn_core.dashboard.runtime.charts import chart
-from gcn_core.dashboard.runtime.words import literal
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.views.layer.worked_steps import STEPS
 from gcn_core.experiments.explain.worked_example import OPENING, Example
 from gcn_core.experiments.explain.worked_layer import MOST_HOPS, WorkedLayer

@@ -10,7 +10,7 @@ from gcn_core.plots.matrices import equation, matrix, number, vector
 from gcn_core.values.features import Floats
 
 
-class Step(NamedTuple):
+class WorkedStep(NamedTuple):
     about: str
     drawn: Floats
     """The matrix whose graph is drawn."""
@@ -20,15 +20,15 @@ class Step(NamedTuple):
     """The picked node's row, spelled out."""
 
 
-def _neighbours(layer: WorkedLayer, node: int) -> Step:
+def _neighbours(layer: WorkedLayer, node: int) -> WorkedStep:
     about = (
         "**Sum the neighbours.** The first layer's H is the features X. Row *i* of A has a 1 for "
         "each node that *i* points to, so AX adds up those nodes' rows."
     )
-    return Step(about, layer.a, *_product("A", layer.a, layer.example.x, layer.ax, node))
+    return WorkedStep(about, layer.a, *_product("A", layer.a, layer.example.x, layer.ax, node))
 
 
-def _loops(layer: WorkedLayer, node: int) -> Step:
+def _loops(layer: WorkedLayer, node: int) -> WorkedStep:
     about = (
         "**Keep your own features.** AX leaves a node's own row out. Adding the identity I gives "
         "every node a loop, and so makes it its own neighbour."
@@ -36,10 +36,10 @@ def _loops(layer: WorkedLayer, node: int) -> Step:
         else "**Self-loops are off,** so I is not added and A stays as it was."
     )
     product = _product(_looped(layer), layer.looped, layer.example.x, layer.looped_x, node)
-    return Step(about, layer.looped, *product)
+    return WorkedStep(about, layer.looped, *product)
 
 
-def _degrees(layer: WorkedLayer, node: int) -> Step:
+def _degrees(layer: WorkedLayer, node: int) -> WorkedStep:
     about = (
         f"**Count the neighbours.** A node's degree *d* is the sum of its row of {_looped(layer)}. "
         "The higher it is, the more rows the node adds up."
@@ -50,10 +50,10 @@ def _degrees(layer: WorkedLayer, node: int) -> Step:
         matrix("degree d", layer.degrees, picked=node),
     )
     terms = " + ".join(map(number, layer.looped[node]))
-    return Step(about, layer.looped, tables, f"{terms} = {number(layer.degrees[node])}")
+    return WorkedStep(about, layer.looped, tables, f"{terms} = {number(layer.degrees[node])}")
 
 
-def _normalised(layer: WorkedLayer, node: int) -> Step:
+def _normalised(layer: WorkedLayer, node: int) -> WorkedStep:
     about, divisor = {
         "symmetric": (
             "**Normalise.** Each entry is divided by the root of the degrees at both of its ends. "
@@ -80,19 +80,19 @@ def _normalised(layer: WorkedLayer, node: int) -> Step:
         else f"node {j + 1} has degree 0, and weighs 0"
         for j in _read(layer.looped, node)
     ]
-    return Step(about, layer.looped, tables, "; ".join(weights) or "it points to no node")
+    return WorkedStep(about, layer.looped, tables, "; ".join(weights) or "it points to no node")
 
 
-def _propagated(layer: WorkedLayer, node: int) -> Step:
+def _propagated(layer: WorkedLayer, node: int) -> WorkedStep:
     about = (
         "**Mix the nodes.** ÂX replaces each row by a weighted sum of the rows that it reads. "
         "This is the only step in which the graph acts."
     )
     product = _product("Â", layer.a_hat, layer.example.x, layer.hops[1], node)
-    return Step(about, layer.looped, *product)
+    return WorkedStep(about, layer.looped, *product)
 
 
-def _transformed(layer: WorkedLayer, node: int) -> Step:
+def _transformed(layer: WorkedLayer, node: int) -> WorkedStep:
     about = (
         "**Mix the features.** The same W and b act on every row, as in a dense layer. They are "
         "all that training changes."
@@ -109,10 +109,10 @@ def _transformed(layer: WorkedLayer, node: int) -> Step:
     )
     terms = [f"{number(value)} × {vector(row)}" for value, row in zip(mixed[node], w, strict=True)]
     row = f"{' + '.join([*terms, vector(b)])} = {vector(layer.linear[node])}"
-    return Step(about, layer.looped, tables, row)
+    return WorkedStep(about, layer.looped, tables, row)
 
 
-def _activated(layer: WorkedLayer, node: int) -> Step:
+def _activated(layer: WorkedLayer, node: int) -> WorkedStep:
     about = (
         "**Cut off negatives.** The activation σ is ReLU, max(0, ·). Its result H′ is the next "
         "layer's input H. Without it, a stack of layers would be one linear map."
@@ -121,10 +121,10 @@ def _activated(layer: WorkedLayer, node: int) -> Step:
         matrix("ÂXW + b", layer.linear, picked=node), "→", matrix("H′", layer.output, picked=node)
     )
     row = f"ReLU{vector(layer.linear[node])} = {vector(layer.output[node])}"
-    return Step(about, layer.looped, tables, row)
+    return WorkedStep(about, layer.looped, tables, row)
 
 
-STEPS: dict[str, Callable[[WorkedLayer, int], Step]] = {
+STEPS: dict[str, Callable[[WorkedLayer, int], WorkedStep]] = {
     "A and AX": _neighbours,
     "A + I": _loops,
     "Degrees": _degrees,

@@ -10,9 +10,9 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance, kept_runs, storage
 from gcn_core.dashboard.hosting.kept_runs import Kept
 from gcn_core.dashboard.runtime import navigation
+from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
-from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views.runs import pair
 from gcn_core.plots.tables import model_name
 from gcn_core.settings import serving

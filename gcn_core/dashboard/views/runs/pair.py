@@ -9,11 +9,11 @@ import streamlit as st
 from gcn_core.dashboard.hosting.kept_runs import Kept, opened
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import literal, score_table
 from gcn_core.dashboard.runtime.frames import still
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.words import literal, score_table
 from gcn_core.dashboard.views import layers
 from gcn_core.measures.record import describe
 from gcn_core.plots import pair
@@ -27,7 +27,7 @@ HALF_PAGE = 440
 
 
 @dataclass(frozen=True)
-class Candidate:
+class OfferedRun:
     title: str
     identity: tuple[str, Config]
     """Equal for runs of the same settings on the same data."""
@@ -36,7 +36,7 @@ class Candidate:
 
 def side_by_side(session: Session, kept: list[Kept]) -> None:
     st.subheader("Side by side", anchor=False)
-    found = _candidates(session, kept)
+    found = _offered(session, kept)
     first = next(iter(found), "")
     second = next((name for name in found if found[name].identity != found[first].identity), None)
     if second is None:
@@ -58,16 +58,16 @@ def side_by_side(session: Session, kept: list[Kept]) -> None:
         _layers(session, runs)
 
 
-def _candidates(session: Session, kept: list[Kept]) -> dict[str, Candidate]:
+def _offered(session: Session, kept: list[Kept]) -> dict[str, OfferedRun]:
     found = {}
     job = session.jobs.get(model_work(session))
     if job and (training := job.result) and training.run.predicts:
         run = training.run
         title = f"Now on Train: {model_name(run.config)} on {run.graph.name}"
-        found["train"] = Candidate(title, (run.graph.fingerprint, run.config), lambda: run)
+        found["train"] = OfferedRun(title, (run.graph.fingerprint, run.config), lambda: run)
     for one in kept:
         identity = one.header["fingerprint"], one.config
-        found[one.path.name] = Candidate(one.name, identity, partial(opened, one.path))
+        found[one.path.name] = OfferedRun(one.name, identity, partial(opened, one.path))
     return found
 
 

@@ -5,11 +5,11 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import duration, literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Job
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
 from gcn_core.dashboard.runtime.widgets import choice
-from gcn_core.dashboard.runtime.words import duration, literal, message, score_table
 from gcn_core.dashboard.views.search import start
 from gcn_core.experiments.search.loop import Step
 from gcn_core.experiments.search.result import Search

@@ -19,14 +19,14 @@ def work(session: Session) -> Work[Step]:
     folder = None if serving.shared() else session.cells.folder
     refusal = partial(allowance.refusal, graph)
     start = partial(search, graph, base, Limit(budget), folder, server.workers(), refusal)
-    return Work("search", (session.source.key, base, budget), start, "search", _progress, "results")
+    return Work("search", (session.loaded.key, base, budget), start, "search", _progress, "results")
 
 
 def find_settings_button(session: Session) -> None:
     """Stands out on an upload, because the default recipe was made for Cora's 140 labels."""
     if st.button(
         "Find good settings",
-        type="secondary" if session.source.dataset else "primary",
+        type="secondary" if session.loaded.dataset else "primary",
         icon=":material/search:",
         disabled=not session.trains,
         help="Search for the best model and its depth, on validation data. The default recipe was "

@@ -6,10 +6,10 @@ import streamlit as st
 
 from gcn_core.dashboard.hosting import server
 from gcn_core.dashboard.runtime import navigation, panel
+from gcn_core.dashboard.runtime.display import TASKS, control, literal, message
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.upload import Source, Upload
+from gcn_core.dashboard.runtime.upload import LoadedGraph, Upload
 from gcn_core.dashboard.runtime.widgets import mirror
-from gcn_core.dashboard.runtime.words import TASKS, control, literal, message
 from gcn_core.loading.bundled import DATASETS, load
 from gcn_core.settings import serving
 from gcn_core.system.places import APP_FOLDER
@@ -32,7 +32,7 @@ def show(session: Session, on_data_page: bool = False) -> None:
             st.markdown("**Upload your own**")
             _form(session)
             return
-        key = f"upload_{session.source.key}"  # So that it closes once it has given a graph.
+        key = f"upload_{session.loaded.key}"  # So that it closes once it has given a graph.
         if (box := st.expander("Upload your own", key=key, on_change="rerun")).open:
             with box:
                 _form(session)
@@ -41,21 +41,21 @@ def show(session: Session, on_data_page: bool = False) -> None:
 
 
 def _picker(session: Session) -> None:
-    own = {source.graph.name: source for source in reversed(session.own_graphs())}
-    own |= {} if session.source.dataset else {session.graph.name: session.source}
-    by_key = {source.key: source for source in own.values()}
+    own = {loaded.graph.name: loaded for loaded in reversed(session.own_graphs())}
+    own |= {} if session.loaded.dataset else {session.graph.name: session.loaded}
+    by_key = {loaded.key: loaded for loaded in own.values()}
     options = [*reversed(by_key), *DATASETS]
 
     def name(key: str) -> str:
         return f"{by_key[key].graph.name} (yours)" if key in by_key else key
 
     def choose(key: str) -> None:
-        session.use(by_key.get(key) or Source(load(key)))
+        session.use(by_key.get(key) or LoadedGraph(load(key)))
 
     # A slow browser still reports the graph that was picked before an upload. So each graph in use
     # has a widget of its own, and the old one is no longer heard.
-    now = session.source.key
-    about = session.graph.report.about if session.source.dataset else ""
+    now = session.loaded.key
+    about = session.graph.report.about if session.loaded.dataset else ""
     common = mirror(f"graph_{now}", now, choose, about)
     st.selectbox("Graph", options, options.index(now), name, **common)
 
@@ -125,7 +125,7 @@ def _outcome(session: Session) -> None:
         st.button("Dismiss", on_click=setattr, args=(session, "attempt", None))
     elif session.attempt:
         panel.follow(session.jobs, session.reading())
-    elif session.source.upload:
+    elif session.loaded.upload:
         label = next((role.column for role in report.roles if role.option == "label"), None)
         facts = f"{session.graph.num_nodes:,} nodes" + f", labelled by {label}" * bool(label)
         st.caption(literal(f"{facts}."))

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
+from gcn_core.dashboard.runtime.display import TASKS, control
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import mirror
-from gcn_core.dashboard.runtime.words import TASKS, control
 from gcn_core.loading.edge_summaries import ALL, COUNTS
 from gcn_core.models import model_named
 from gcn_core.settings import serving

@@ -5,10 +5,10 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views.train.ranked import against_truth
 from gcn_core.loading.read import read
 from gcn_core.plots import overview

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from gcn_core.dashboard.runtime.display import literal, message
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.upload import Source
-from gcn_core.dashboard.runtime.words import literal, message
+from gcn_core.dashboard.runtime.upload import LoadedGraph
 from gcn_core.dashboard.views.search.start import find_settings_button
 from gcn_core.loading.bundled import load
 from gcn_core.plots.tables import model_name
@@ -38,7 +38,7 @@ def show(session: Session) -> None:
 
 def use_example(session: Session, name: str) -> None:
     dataset, settings = EXAMPLES[name]
-    session.use(Source(load(dataset)))
+    session.use(LoadedGraph(load(dataset)))
     session.use_settings(configure(**settings))
     session.choose(tuned=())
     session.notice = ""

@@ -11,10 +11,10 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import control, literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.words import control, literal, message
 from gcn_core.loading.read import read
 from gcn_core.plots import truth
 from gcn_core.system import export

@@ -10,10 +10,10 @@ import streamlit as st
 from gcn_core.dashboard.hosting import kept_runs
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart
+from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.words import literal, message, score_table
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import details, ranked
 from gcn_core.experiments.baselines import Comparison, at_random, beside_random, compare

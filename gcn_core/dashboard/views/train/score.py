@@ -5,9 +5,9 @@ import math
 import streamlit as st
 
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import scores_by_depth
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.experiments.baselines import TITLES
 from gcn_core.plots import scores
 from gcn_core.training.run import Run

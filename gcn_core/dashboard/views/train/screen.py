@@ -8,6 +8,7 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.frames import Frame, linear_frames, still
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
@@ -17,7 +18,6 @@ from gcn_core.dashboard.runtime.training import (
     model_work,
 )
 from gcn_core.dashboard.runtime.widgets import mirror
-from gcn_core.dashboard.runtime.words import message
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import score, selection
 from gcn_core.plots import cosine

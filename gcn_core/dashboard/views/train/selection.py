@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.words import literal
 from gcn_core.dashboard.views.train.ranked import reasons
 from gcn_core.measures.projection import sample
 from gcn_core.measures.record import KEPT_ROWS
@@ -21,7 +21,7 @@ LISTED = 1000
 
 def pick(session: Session, rows: list[int]) -> None:
     """``rows`` are the trace's: nodes, a sample of a large graph's nodes, or whole graphs."""
-    st.session_state["picked_rows"] = session.source.key, rows
+    st.session_state["picked_rows"] = session.loaded.key, rows
     st.session_state["newly_picked"] = True
 
 
@@ -34,7 +34,7 @@ def show_on_the_page() -> None:
 def picked(session: Session) -> tuple[Ints, Ints]:
     """The picked nodes and their other neighbours. Whole graphs have no neighbours."""
     graph, (key, rows) = session.graph, st.session_state.get("picked_rows", ("", []))
-    if key != session.source.key:
+    if key != session.loaded.key:
         return np.empty(0, int), np.empty(0, int)
     traced = _traced(graph)
     nodes = traced[np.isin(np.arange(len(traced)), rows)]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import gcn_core
 from gcn_core.dashboard.runtime import training
-from gcn_core.dashboard.runtime.store import SMALLEST, Store, footprint
+from gcn_core.dashboard.runtime.caches import SMALLEST, Cache, footprint
 from gcn_core.settings.presets import configure
 from gcn_core.training.loop import finish, fit
 
@@ -23,36 +23,36 @@ def value(megabytes):
     return Value(np.empty(int(megabytes * MB), np.uint8))
 
 
-def held(store, owner):
-    return sorted(key[1] for key, _ in store.items(owner, "x"))
+def held(cache, owner):
+    return sorted(key[1] for key, _ in cache.items(owner, "x"))
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 9), st.floats(0, 4)), min_size=1))
-def test_a_store_holds_its_newest_value_and_otherwise_keeps_its_budget(puts):
-    store = Store(3 * MB)
+def test_a_cache_holds_its_newest_value_and_otherwise_keeps_its_budget(puts):
+    cache = Cache(3 * MB)
     for owner, name, size in puts:
-        store.put(owner, ("x", name), value(size))
-        sizes = [one.array.nbytes + SMALLEST for who in "ab" for _, one in store.items(who, "x")]
-        assert store.get(owner, ("x", name)) is not None
+        cache.put(owner, ("x", name), value(size))
+        sizes = [one.array.nbytes + SMALLEST for who in "ab" for _, one in cache.items(who, "x")]
+        assert cache.get(owner, ("x", name)) is not None
         assert len(sizes) == 1 or sum(sizes) <= 3 * MB
 
 
 def test_the_greediest_visitor_loses_what_they_used_least_recently():
-    store = Store(3.5 * MB)
-    store.put("modest", ("x", 0), value(1))
+    cache = Cache(3.5 * MB)
+    cache.put("modest", ("x", 0), value(1))
     for name in (1, 2):
-        store.put("greedy", ("x", name), value(1))
-    store.get("greedy", ("x", 1))
-    store.put("greedy", ("x", 3), value(1))
-    assert (held(store, "modest"), held(store, "greedy")) == ([0], [1, 3])
-    assert store.get("modest", ("x", 1)) is None
+        cache.put("greedy", ("x", name), value(1))
+    cache.get("greedy", ("x", 1))
+    cache.put("greedy", ("x", 3), value(1))
+    assert (held(cache, "modest"), held(cache, "greedy")) == ([0], [1, 3])
+    assert cache.get("modest", ("x", 1)) is None
 
 
 def test_a_shared_array_counts_once():
-    store, array = Store(2 * MB), value(1).array
+    cache, array = Cache(2 * MB), value(1).array
     for name in range(5):
-        store.put("", ("x", name), Value(array))
-    assert held(store, "") == [0, 1, 2, 3, 4]
+        cache.put("", ("x", name), Value(array))
+    assert held(cache, "") == [0, 1, 2, 3, 4]
 
 
 def test_a_runs_footprint_counts_its_graph_and_its_layers():

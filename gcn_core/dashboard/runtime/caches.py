@@ -19,7 +19,7 @@ SMALLEST = 20_000
 """The bytes that an entry counts for besides its arrays, which also bounds their number."""
 
 
-class Store:
+class Cache:
     """Values by visitor and key. Past ``budget`` bytes, whoever holds most loses their oldest.
 
     The newest value stays, however large. One that was let go is found while something uses it.
@@ -72,13 +72,13 @@ class Store:
 
 
 @dataclass(frozen=True)
-class Stores:
+class Caches:
     """Apart, so that dragging a slider never pushes out an upload or an hour's sweep."""
 
-    graphs: Store = field(default_factory=lambda: Store(1_000_000_000))
-    results: Store = field(default_factory=lambda: Store(200_000_000))
+    graphs: Cache = field(default_factory=lambda: Cache(1_000_000_000))
+    results: Cache = field(default_factory=lambda: Cache(200_000_000))
     """What somebody asked for, and the scores of past runs."""
-    cache: Store = field(default_factory=lambda: Store(150_000_000))
+    unasked: Cache = field(default_factory=lambda: Cache(150_000_000))
     """What pages work out unasked: runs, pictures, overviews."""
 
 

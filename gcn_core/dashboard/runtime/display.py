@@ -1,4 +1,4 @@
-"""Words for the pages. Streamlit reads most strings as Markdown, and users' text is not."""
+"""Text and tables as pages show them. Streamlit reads strings as Markdown; users' text is not."""
 
 import re
 from dataclasses import fields
