@@ -16,8 +16,10 @@ from typing import Any
 import gcn_core
 from benchmarks.graphs import real_graph
 from benchmarks.large import write_graph
-from gcn_core.experiments.references import references
 from gcn_core.tasks.metrics import metric_named
+from gcn_core.trials.rivals import other_rivals
+from gcn_core.trials.runner import run_trials
+from gcn_core.trials.store import RECENT
 
 GRAPHS = (
     *("npz-minesweeper", "npz-squirrel", "geomgcn-texas", "airports-usa", "amlsim-payments"),
@@ -71,7 +73,7 @@ def baselines() -> bool:
         run, seconds = gcn_core.train(real_graph(name), epochs=0), []
         for _ in range(2):
             start = time.perf_counter()
-            list(references(run))
+            list(run_trials(run.graph, [*other_rivals(run.task).values()], RECENT))
             seconds.append(time.perf_counter() - start)
         print(f"Baselines on {name}: {seconds[0]:.1f} s, then {seconds[1]:.2f} s")
     return True

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 from tqdm import tqdm
@@ -18,10 +19,7 @@ from gcn_core.experiments.explain import by_epoch
 from gcn_core.experiments.search import loop as _search
 from gcn_core.experiments.search.result import Search
 from gcn_core.experiments.sweep import grid as _sweep
-from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.result import Sweep
-from gcn_core.experiments.workers import Workers
-from gcn_core.models import model_named
 from gcn_core.settings.config import Config
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import SEARCH_SETTINGS, configure
@@ -29,9 +27,15 @@ from gcn_core.system.errors import InputError
 from gcn_core.system.places import user_folder
 from gcn_core.training.loop import finish, fit
 from gcn_core.training.run import Run
+from gcn_core.trials.rivals import baseline_config
+from gcn_core.trials.store import Store
+from gcn_core.trials.workers import Workers
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 T = TypeVar("T")
+Watcher = bool | Callable[[Any], object]
+"""True draws a bar on standard error. A function is called with each result so far."""
 
 
 def train(
@@ -39,7 +43,7 @@ def train(
     *,
     preset: str | None = None,
     tune: bool = False,
-    progress: bool = False,
+    progress: Watcher = False,
     **settings: Any,
 ) -> Run:
     """Train one model, and return it at its best epoch on validation data.
@@ -52,24 +56,20 @@ def train(
     config = _configure(graph, preset, settings)
     if tune:
         names = [name for name in tuning.SEARCHED if name not in settings]
-        steps = tuning.tune(graph, config, names)
-        return follow(steps, progress, "tuning", lambda s: (s.done, s.total)).best
-    runs = fit(graph, config)
-    title, epochs = f"seed {config.seed}", model_named(config.model).epochs(config)
-    return follow(runs, progress, title, lambda run: (round(run.trained, 2), epochs))
+        return cast(Run, follow(tuning.tune(graph, config, names), progress, "tuning"))
+    return follow(fit(graph, config), progress, f"seed {config.seed}")
 
 
-def baselines(*runs: Run, progress: bool = False) -> _baselines.Comparison:
+def baselines(*runs: Run, progress: Watcher = False) -> _baselines.Comparison:
     """Score the task's baselines, such as the MLP and the majority class, on a run's split.
 
     Pass several runs that differ only in seed for means over seeds. After ``tune=True`` the MLP
     gets the same search.
     """
-    if len({(run.graph.fingerprint, replace(run.config, seed=0)) for run in runs}) != 1:
+    graphs, configs = {run.graph for run in runs}, {replace(run.config, seed=0) for run in runs}
+    if len(configs) != 1 or (len(graphs) > 1 and len({graph.key for graph in graphs}) > 1):
         raise InputError("baselines takes one run, or several that differ only in their seed.")
-    comparison = follow(_baselines.compare(runs), progress, "baselines", lambda c: (bool(c), 1))
-    assert comparison is not None
-    return comparison
+    return follow(_baselines.compare(runs), progress, "baselines")
 
 
 def sweep(
@@ -84,7 +84,7 @@ def sweep(
     cache: bool = True,
     scheduler: Any = None,
     preset: str | None = None,
-    progress: bool = False,
+    progress: Watcher = False,
     **settings: Any,
 ) -> Sweep:
     """Train each variant at each depth with several seeds, beside a graphless baseline.
@@ -102,13 +102,13 @@ def sweep(
     base = _configure(graph, preset, settings)
     configs = _sweep.variants_of(variants, base, settings)
     configs = configs or {preset or _sweep.name_of(base.model): base}
-    baseline, count = _baselines.baseline_config(base), _sweep.split_count(graph, base, splits)
-    cells = _sweep.plan(baseline, configs, depths, seeds, edge_noise, noise_kind, count)
+    baseline, count = baseline_config(base), _sweep.split_count(graph, base, splits)
+    trials = _sweep.plan(baseline, configs, depths, seeds, edge_noise, noise_kind, count)
     store = Store(user_folder("cells")) if cache else None
-    steps = _sweep.run_sweep(graph, cells, store, Workers(scheduler))
+    steps = _sweep.run_sweep(graph, trials, store, Workers(scheduler))
     start = next(steps)
     title = f"sweep of about {start.estimate:,.0f} s, {start.reused} runs reused"
-    return follow(steps, progress, title, lambda s: (len(s.finished), len(cells)))
+    return follow(steps, progress, title)
 
 
 def search(
@@ -118,7 +118,7 @@ def search(
     trials: int | None = None,
     cache: bool = True,
     scheduler: Any = None,
-    progress: bool = False,
+    progress: Watcher = False,
     **settings: Any,
 ) -> Search:
     """Find the best model and its depth on validation data, in ``budget`` seconds (60).
@@ -135,27 +135,28 @@ def search(
     limit, folder = _search.Limit(budget, trials), user_folder("cells") if cache else None
     latest: list[Search] = []
 
-    def steps() -> Generator[_search.Step, None, None]:
+    def steps() -> Generator[_search.Searching, None, None]:
         for step in _search.search(graph, base, limit, folder, Workers(scheduler)):
             latest[:] = [step.search]
             yield step
 
     try:
         with closing(steps()) as running:
-            follow(running, progress, "search", lambda step: (round(100 * step.share), 100))
+            watcher = (lambda step: progress(step.search)) if callable(progress) else progress
+            follow(running, watcher, "search")
     except KeyboardInterrupt:
         if not (latest and latest[0].winner):
             raise
     return latest[0]
 
 
-def forecast(graph: Graph, *, progress: bool = False, **settings: Any) -> _forecast.Forecast:
+def forecast(graph: Graph, *, progress: Watcher = False, **settings: Any) -> _forecast.Forecast:
     """Estimate the best depth before training, from a linear probe and trees on each hop."""
     config = _configure(graph, None, settings)
     if idle := sorted(settings.keys() - set(_forecast.FORECAST_SETTINGS)):
         raise InputError(f"A forecast trains no network, so {idle[0]} has no effect. Leave it out.")
     steps = _forecast.forecast(graph, config)
-    return follow(steps, progress, "forecast", lambda f: (f.done, f.total))
+    return follow(steps, progress, "forecast")
 
 
 def diagnose(
@@ -164,7 +165,7 @@ def diagnose(
     seeds: int = 3,
     remedies: bool = False,
     preset: str | None = None,
-    progress: bool = False,
+    progress: Watcher = False,
     **settings: Any,
 ) -> _diagnosis.Diagnosis:
     """Find out by experiment why these settings score as they do on this graph.
@@ -172,9 +173,9 @@ def diagnose(
     With ``remedies``, also try those that suit the cause, and rank them on validation data.
     """
     steps = _diagnosis.diagnose(graph, _configure(graph, preset, settings), seeds)
-    found = follow(steps, progress, "diagnosis", lambda d: (d.done, d.total))
+    found = follow(steps, progress, "diagnosis")
     if remedies:
-        return follow(try_remedies(graph, found), progress, "remedies", lambda d: (d.done, d.total))
+        return follow(try_remedies(found), progress, "remedies")
     return found
 
 
@@ -189,16 +190,21 @@ def _configure(graph: Graph, preset: str | None, settings: dict[str, Any]) -> Co
     return configure(preset, **{"task": Graph.required(graph).task} | settings)
 
 
-def follow(
-    steps: Iterable[T], progress: bool, title: str, position: Callable[[T], tuple[float, int]]
-) -> T:
-    """The last of ``steps``, with a bar on standard error if ``progress`` is on."""
+def follow(steps: Iterable[T | None], progress: Watcher, title: str) -> T:
+    """The last of ``steps``. One that is None, or only a ``Progress``, is no result."""
     if not progress:
-        return finish(steps)
-    steps = iter(steps)
-    step = next(steps)  # Bad input fails here, before a bar is drawn.
-    with tqdm(desc=title, total=position(step)[1], leave=False, mininterval=0.5, miniters=0) as bar:
+        return cast(T, finish(steps))
+    rest, last = iter(steps), None
+    steps = chain([next(rest)], rest)  # Bad input fails here, before a bar is drawn.
+    with tqdm(
+        desc=title, leave=False, mininterval=0.5, miniters=0, disable=callable(progress)
+    ) as bar:
         for step in steps:
-            bar.n = position(step)[0]
+            if isinstance(now := getattr(step, "progress", step), Progress):
+                bar.n, bar.total = now.done, now.total
             bar.update(0)
-    return step
+            if step is not last and not isinstance(step, Progress | None):
+                last = step
+                if callable(progress):
+                    progress(step)
+    return cast(T, step)

@@ -15,7 +15,7 @@ settings.show(session)
 subject = f"{model_name(session.config)} on {session.graph.name}"
 st.header(literal(f"Diagnose the {subject}"), anchor=False)
 
-if session.task.labels_nodes and session.model.layered:
+if session.diagnosable:
     with st.container():
         if found := diagnosis.show(session):
             report.show(session, diagnosis.remedies(session, found))

@@ -8,8 +8,10 @@ import pytest
 import torch
 
 import gcn_core
-from gcn_core.experiments import references
 from gcn_core.experiments.baselines import compare
+from gcn_core.tasks import labels
+from gcn_core.training.predictor import Rule
+from gcn_core.trials.trial import Trial
 from gcn_core.values.features import Attributes, FeatureSpec
 
 
@@ -32,9 +34,9 @@ def fraud():
 
 
 def answering(run, margin):
-    """``run``, had its model given these margins for the second class."""
-    changed = replace(run)
-    vars(changed)["output"] = torch.tensor(np.c_[0 * margin, margin], dtype=torch.float32)
+    """``run``, had its model given these margins for the second class, and named the likelier."""
+    changed = replace(run, epoch=1, rule=Rule())
+    vars(changed._member)["output"] = torch.tensor(np.c_[0 * margin, margin], dtype=torch.float32)
     return changed
 
 
@@ -66,14 +68,19 @@ def test_calling_every_account_a_fraud_is_no_help(shared):
     files = folder / "transactions.csv.gz", folder / "nodes.csv"
     graph = gcn_core.read(*files, label="isFraud", ignore=["fraudStep"])
     compared = gcn_core.baselines(gcn_core.train(graph, epochs=0))
-    assert compared.scores.at["model", "accuracy"] < 0.1
-    assert compared.graph_helps is False
+    assert not compared.graph_helps
+    assert "untrained" in compared.sentence
     assert "Trees with the graph do better" in compared.sentence
 
 
 def test_references_are_fitted_once_for_a_graph_and_split(sample, monkeypatch):
-    graph, fitted, fit = gcn_core.read(**sample), [], references.fit_split
-    monkeypatch.setattr(references, "fit_split", lambda s: fitted.append(s) or fit(s))
+    graph, fitted, fit = gcn_core.read(**sample), [], Trial.fit
+
+    def counted(trial, graph):
+        fitted.extend([trial] * bool(trial.name))  # The MLP, which follows the model, has none.
+        return fit(trial, graph)
+
+    monkeypatch.setattr(Trial, "fit", counted)
 
     def fits(**settings):
         fitted.clear()
@@ -91,9 +98,9 @@ def test_label_propagation_as_a_model_is_the_baseline(fraud):
 
 
 def test_on_a_large_graph_trees_learn_from_a_sample_with_every_class(fraud, monkeypatch):
-    monkeypatch.setattr(references, "MOST_CASES", 5)
+    monkeypatch.setattr(labels, "MOST_CASES", 5)
     task = gcn_core.train(fraud, epochs=0).task
-    parts = references.thinned(task).parts
+    parts = task.thinned().split.parts
     assert [np.bincount(fraud.y[parts == k]).tolist() for k in range(3)] == [
         [5, 1],
         [5, 1],

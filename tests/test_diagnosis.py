@@ -10,10 +10,10 @@ from gcn_core import Config, InputError
 from gcn_core.experiments.diagnosis.controls import NO_GRAPH, REGULARISED, TREES, without_graph
 from gcn_core.experiments.diagnosis.diagnose import Remedy, diagnose
 from gcn_core.experiments.diagnosis.remedies import STAY, USE_MLP, rank, try_remedies
-from gcn_core.experiments.significance import Gap
 from gcn_core.settings.presets import PRESETS, configure
 from gcn_core.training.loop import finish
 from gcn_core.training.setup import Setup
+from gcn_core.trials.significance import Gap
 
 
 def run(graph, seeds=3, **settings):
@@ -89,7 +89,7 @@ def test_a_plain_gcn_is_a_weak_recipe_where_depth_needs_a_self_path():
     diagnosis = run(graph, seeds=1, epochs=60)
     assert diagnosis.verdict == "weak_recipe"
     assert diagnosis.deciding.higher.name in diagnosis.summary
-    offered = next(try_remedies(graph, diagnosis)).remedies
+    offered = next(try_remedies(diagnosis)).remedies
     trees = next(remedy for remedy in offered if remedy.name == TREES)
     assert trees.gap.clearly_above
     assert gcn_core.train(graph, **vars(trees.config)).score("val") == trees.val
@@ -135,7 +135,7 @@ def test_a_few_validation_nodes_settle_nothing(blocks):
 @pytest.mark.parametrize("inputs", ["auto", "structure"])
 def test_the_stack_without_the_graph_keeps_its_inputs_unmixed(blocks, inputs):
     config = Config(inputs=inputs, self_loops=False)
-    alone = Setup.of(*without_graph(blocks, config)[1:3])
+    alone = next(without_graph(config).fit(blocks)).setup
     for features in alone.hops(2):
         np.testing.assert_allclose(features, Setup.of(blocks, config).features)
 
@@ -165,12 +165,12 @@ def test_an_unlabelled_graph_is_refused_before_the_first_value(karate):
 
 def test_remedies_need_a_verdict(karate):
     with pytest.raises(InputError, match="finish"):
-        next(try_remedies(karate, next(diagnose(karate, Config()))))
+        next(try_remedies(next(diagnose(karate, Config()))))
 
 
 def test_the_winning_remedy_scores_as_promised(karate):
     diagnosis = run(karate, seeds=1, depth=6, lr=1e-7, epochs=5)
-    states = list(try_remedies(karate, diagnosis))
+    states = list(try_remedies(diagnosis))
     winner, *others = states[-1].remedies
     assert winner.name == STAY and states[-1].advice.startswith(STAY)
     presets = [remedy for remedy in others if remedy.name in PRESETS and remedy.name != TREES]
@@ -182,7 +182,7 @@ def test_the_winning_remedy_scores_as_promised(karate):
 
 def test_a_useless_graph_ends_in_the_mlp():
     graph = block_model(0, 0, 8, separation=3)
-    winner = finish(try_remedies(graph, run(graph, seeds=1, epochs=50))).remedies[0]
+    winner = finish(try_remedies(run(graph, seeds=1, epochs=50))).remedies[0]
     assert (winner.name, winner.config.model) == (USE_MLP, "mlp")
 
 

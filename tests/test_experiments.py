@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import gcn_core
 from gcn_core import Config, InputError
-from gcn_core.experiments.significance import gap
-from gcn_core.experiments.sweep import cells
-from gcn_core.experiments.sweep.edge_noise import damage
 from gcn_core.experiments.tuning import tune
 from gcn_core.tasks import metrics
 from gcn_core.tasks.node import NodeTask
+from gcn_core.trials.edge_noise import damage
+from gcn_core.trials.significance import gap
+from gcn_core.trials.store import Store
 
 
 def test_a_sweep_holds_the_runs_that_train_gives_and_picks_by_validation(sample):
@@ -45,17 +45,17 @@ def test_a_killed_sweep_resumes_without_repeating_a_cell(home, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", str(torch.get_num_threads()))
     flags = ["--dataset", "karate", "--depths", "2,8,16", "--seeds", "2", "--json"]
     process = subprocess.Popen([sys.executable, "-m", "gcn_core", "sweep", *flags])
-    while len(list(home.glob("cells/*.json"))) < 3 and process.poll() is None:
+    while len(list(home.glob("cells/*.npz"))) < 3 and process.poll() is None:
         time.sleep(0.01)
     process.kill()
     assert process.wait() == -9
-    kept = len(list(home.glob("cells/*.json")))
+    kept = len(list(home.glob("cells/*.npz")))
 
-    trained, put = [], cells.Store.put
-    monkeypatch.setattr(cells.Store, "put", lambda *a: trained.append(put(*a)))
+    trained, put = [], Store.put
+    monkeypatch.setattr(Store, "put", lambda *a: trained.append(put(*a)))
     graph = gcn_core.load("karate")
     resumed = gcn_core.sweep(graph, depths=[2, 8, 16], seeds=2)
-    assert 0 < len(trained) == 8 - kept
+    assert 0 < len(trained) == 9 - kept  # Trees without the graph are the ninth.
     whole = gcn_core.sweep(graph, depths=[2, 8, 16], seeds=2, cache=False)
     pd.testing.assert_frame_equal(resumed.table, whole.table)
 
@@ -151,7 +151,7 @@ def test_tuning_ignores_test_labels_and_gives_the_mlp_the_same_search():
     assert tuned.config.hidden == 32
     assert tuned.val["accuracy"] > gcn_core.train(graph, epochs=4, hidden=32).val["accuracy"]
     *_, search = tune(graph, Config(model="mlp", epochs=4, hidden=32), tuned.tuned)
-    assert gcn_core.baselines(tuned).graphless == search.best.config
+    assert gcn_core.baselines(tuned).graphless == search.config
     assert tuned.tuned == ("weight_decay", "feature_norm")
 
 

@@ -187,7 +187,7 @@ def test_what_needs_a_network_is_refused(model, sample):
 def test_damaged_trees_are_refused_on_opening(sample, name, change):
     run = gcn_core.train(gcn_core.read(**sample), model="trees", epochs=2)
     damaged = replace(run, weights=run.weights | {name: change(run.weights[name])})
-    vars(damaged)["output"] = run.output
+    vars(damaged._member)["output"] = run.output
     write_run(damaged, file := io.BytesIO())
     with pytest.raises(InputError, match="damaged"):
         gcn_core.open_run(file)

@@ -90,3 +90,25 @@ def test_timed_links_are_split_by_time(sample):
     parts = LinkTask.of(graph, configure(task="link")).split.parts[:245]
     assert (np.diff(parts[np.argsort(graph.times)]) >= 0).all()
     assert np.bincount(parts).tolist() == [208, 12, 25]
+
+
+@pytest.mark.parametrize("held_out", ["by time", "by file"])
+def test_training_is_blind_to_the_test_rows(held_out):
+    def trained(seed):
+        rng = np.random.default_rng(0)
+        fresh = rng.permutation(np.argwhere(np.triu(np.ones((60, 60)), 1)))
+        past = pd.DataFrame(fresh[:360], columns=["a", "b"]).assign(w=1.0, when=range(360))
+        rng = np.random.default_rng(seed)
+        new = pd.DataFrame(rng.permutation(fresh[360:])[:40], columns=["a", "b"])
+        again = past.sample(50, random_state=seed).rename(columns={"a": "b", "b": "a"})
+        later = pd.concat([new.assign(w=1.0), again.assign(w=9.0)]).assign(when=500)
+        roles = {"task": "link", "source": "a", "target": "b", "weight": "w", "directed": True}
+        if held_out == "by time":
+            graph = gcn_core.read(pd.concat([past, later]), time="when", **roles)
+        else:
+            graph = gcn_core.read(past, test_edges=later, ignore="when", **roles)
+        return gcn_core.train(graph, epochs=3)
+
+    one, other = trained(1), trained(2)
+    assert one.epochs == other.epochs
+    assert one.test != other.test

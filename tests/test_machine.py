@@ -10,11 +10,11 @@ import torch
 
 import gcn_core
 from gcn_core.cli import main
-from gcn_core.experiments.sweep.cells import Cell
-from gcn_core.experiments.workers import Workers
 from gcn_core.settings.config import Config
 from gcn_core.system import machine
 from gcn_core.training.threads import using_threads
+from gcn_core.trials.trial import Trial
+from gcn_core.trials.workers import Workers
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def three_threads():
 
 
 def test_a_sweeps_single_thread_is_not_passed_on(three_threads):
-    steps = Workers().share(gcn_core.load("karate"), lambda _: Cell("gcn", Config(epochs=2)), 1)
+    steps = Workers().share(gcn_core.load("karate"), lambda _: Trial("gcn", Config(epochs=2)), 1)
     next(steps)
     assert (torch.get_num_threads(), in_a_new_thread(torch.get_num_threads)) == (1, 3)
     steps.close()

@@ -104,8 +104,10 @@ def test_a_layer_type_takes_one_file_and_one_line(tmp_path):
     shutil.copytree(CHECKOUT / "data", tmp_path / "data")
     ((_, code),) = blocks(CHECKOUT / "docs" / "architecture.md")
     (package / "models" / "highpass.py").write_text(code)
-    listing = package / "models" / "__init__.py"
-    listing.write_text(listing.read_text().replace("MODELS = (", 'MODELS = ("highpass", '))
+    listing = package / "settings" / "scopes.py"
+    line = '"highpass": ModelScope(STACKED | NORMALISED),'
+    assert line in (CHECKOUT / "docs" / "architecture.md").read_text()
+    listing.write_text(listing.read_text().replace("MODELS = {", "MODELS = {" + line))
     flags = "--dataset karate --model highpass --depth 3 --skip jk --fanout 3 --epochs 5 --json"
     flags += " --adjacency-norm row"
     script = f"""

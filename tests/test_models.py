@@ -20,10 +20,10 @@ from gcn_core.experiments.diagnosis.controls import NO_GRAPH
 from gcn_core.experiments.diagnosis.diagnose import diagnose
 from gcn_core.experiments.diagnosis.verdict import VERDICTS
 from gcn_core.experiments.explain.receptive_field import grow, message_passing
-from gcn_core.models import MODELS, _listed, model_named
+from gcn_core.models import _listed, model_named
 from gcn_core.settings.config import SETTINGS, applies, choices
 from gcn_core.settings.presets import configure
-from gcn_core.tasks import TASKS
+from gcn_core.settings.scopes import MODELS, TASKS
 from gcn_core.training import backends, memory
 from gcn_core.training.learner import Learner
 from gcn_core.training.run import write_run
@@ -55,7 +55,7 @@ def graph_for(task):
 def quick(model, task, **settings):
     own = {"recommend": {"weight_decay": 1e-3}, "graph": {"folds": 3, "batch_size": 100}}
     settings = {"depth": 3, "epochs": 2} | own.get(task, {}) | settings
-    ignored = model_named(model).ignores
+    ignored = MODELS[model].ignores
     return {"model": model, "task": task} | {k: v for k, v in settings.items() if k not in ignored}
 
 
@@ -162,18 +162,18 @@ def test_each_of_its_settings_acts_and_the_others_are_refused(model, task):
     needed = {"skip": "initial", "dropout": 0.5}  # For alpha and input_dropout to act.
     base = base.but(**{name: value for name, value in needed.items() if applies(name, vars(base))})
     before = gcn_core.train(graph, **vars(base)).epochs
-    for name in sorted({name for other in MODELS for name in model_named(other).settings}):
+    for name in sorted({name for other in MODELS for name in MODELS[other].settings}):
         now, setting = getattr(base, name), SETTINGS[name]
         if setting.type is str:
             other = next(value for value in choices(name, task) if value != now)
         else:
             other = not now if setting.type is bool else OTHER_VALUES.get(name, 0.3)
-        if name in model_named(model).settings:
+        if name in MODELS[model].settings:
             assert gcn_core.train(graph, **vars(base.but(**{name: other}))).epochs != before, name
         else:
             with pytest.raises(InputError, match=f"no effect with model={model}"):
                 base.but(**{name: other})
-    for name in model_named(model).ignores:
+    for name in MODELS[model].ignores:
         setting = SETTINGS[name]
         other = choices(name, task)[-1] if "choices" in setting.metadata else setting.type(1)
         with pytest.raises(InputError, match=f"no effect with model={model}"):
@@ -195,7 +195,7 @@ def test_the_experiments_give_the_same_under_a_float64_default():
 def test_nothing_else_tests_the_name_of_a_model_or_a_task():
     """The fronts may, to choose a view."""
     package, found = Path(gcn_core.__file__).parent, []
-    rooms = ("nn", "measures", "training", "experiments", "models")
+    rooms = ("nn", "measures", "training", "trials", "experiments", "models")
     for path in [*package.glob("*.py"), *(p for r in rooms for p in (package / r).rglob("*.py"))]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Compare) and getattr(node.left, "attr", "") in (

@@ -5,9 +5,9 @@ import pytest
 
 import gcn_core
 from gcn_core import InputError
-from gcn_core.experiments.baselines import baseline_config
 from gcn_core.loading.minefield import minefield
 from gcn_core.settings.presets import configure, for_same_data
+from gcn_core.trials.rivals import baseline_config
 
 
 def test_each_clue_counts_the_mines_on_the_squares_around_it():

@@ -74,7 +74,7 @@ def test_a_user_and_an_item_may_share_an_id():
 
 
 def test_predictions_are_those_of_training_at_that_depth():
-    finished = finish(predict_at_depths(KARATE, Config(epochs=5), [4, 1]))
+    finished = finish(predict_at_depths(KARATE, Config(epochs=5), [4, 1])).finished
     assert [model.depth for model in finished] == [1, 4]
     table = gcn_core.train(KARATE, depth=4, epochs=5).predictions()
     assert [KARATE.classes[k] for k in finished[1].classes] == list(table["predicted"])
@@ -83,7 +83,7 @@ def test_predictions_are_those_of_training_at_that_depth():
 
 def test_a_model_that_overflows_predicts_nothing():
     heavy = replace(KARATE, weights=np.full(KARATE.num_edges, 1e6))
-    finished = finish(predict_at_depths(heavy, Config(adjacency_norm="none"), [16]))
+    finished = finish(predict_at_depths(heavy, Config(adjacency_norm="none"), [16])).finished
     assert one_node.predictions(heavy, 0, finished, [16])["data"][0]["text"] == ["overflowed"]
 
 

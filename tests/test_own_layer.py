@@ -17,9 +17,9 @@ from torch_geometric.nn import GATv2Conv, GCNConv, MessagePassing, SAGEConv, TAG
 import gcn_core
 from gcn_core import InputError
 from gcn_core.cli import main
-from gcn_core.experiments import workers
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.training import repeat
+from gcn_core.trials import workers
 
 SOURCE = """
 from torch import nn
@@ -205,9 +205,9 @@ def test_other_processes_run_the_loaded_code(graph, write_layer, monkeypatch):
     monkeypatch.setattr(workers.Workers, "count", lambda *arguments: 2)
     locally = workers._locally
 
-    def mostly_elsewhere(graph, deal, processes):
+    def mostly_elsewhere(graph, deal, *sizes):
         first = [deal(False)]
-        return locally(graph, lambda far: deal(far) if far else first and first.pop(), processes)
+        return locally(graph, lambda far: deal(far) if far else first and first.pop(), *sizes)
 
     monkeypatch.setattr(workers, "_locally", mostly_elsewhere)
     assert sweep(cache=False).rows.equals(serial)

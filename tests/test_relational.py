@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from torch_geometric.nn import RGCNConv
 
 import gcn_core
-from gcn_core.experiments.sweep.edge_noise import damage
 from gcn_core.models.rgcn import RelationalConv
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import Init
+from gcn_core.trials.edge_noise import damage
 
 
 @given(st.integers(0, 10**6), st.integers(1, 4))

@@ -14,13 +14,9 @@ from pandas.testing import assert_frame_equal
 import gcn_core
 from gcn_core import Config, InputError
 from gcn_core.cli import main
-from gcn_core.experiments import workers
-from gcn_core.experiments.search import trial as trials
 from gcn_core.experiments.search.families import families_for
 from gcn_core.experiments.search.loop import Limit, search
 from gcn_core.experiments.search.policy import Policy
-from gcn_core.experiments.search.trial import Candidate, Trial
-from gcn_core.experiments.workers import Workers, carry_out
 from gcn_core.plots import families, style
 from gcn_core.settings.presets import configure
 from gcn_core.system import machine
@@ -29,6 +25,11 @@ from gcn_core.tasks.splits import by_class, rotations
 from gcn_core.tasks.task import TEST, TRAIN, VAL
 from gcn_core.training import memory
 from gcn_core.training.loop import finish
+from gcn_core.trials import conduct as trials
+from gcn_core.trials import workers
+from gcn_core.trials.result import Result
+from gcn_core.trials.trial import Trial
+from gcn_core.trials.workers import Workers, carry_out
 
 
 @pytest.fixture(scope="module")
@@ -87,14 +88,14 @@ def test_a_stopped_search_resumes_without_training_anything_twice(blocks, found,
 
 
 def test_ctrl_c_returns_the_best_so_far(blocks, monkeypatch):
-    calls, steps = count(), Candidate.steps
+    calls, steps = count(), workers.conduct
 
-    def interrupted(self, graph):
+    def interrupted(trial, graph):
         if next(calls) == 2:
             raise KeyboardInterrupt
-        return steps(self, graph)
+        return steps(trial, graph)
 
-    monkeypatch.setattr(Candidate, "steps", interrupted)
+    monkeypatch.setattr(workers, "conduct", interrupted)
     assert len(gcn_core.search(blocks, trials=8).leaderboard) == 2
 
 
@@ -102,7 +103,7 @@ def test_a_trial_cut_by_the_clock_is_the_run_of_fewer_epochs(blocks, monkeypatch
     for config in (configure("modern", depth=3), configure(model="trees")):
         monkeypatch.setattr(trials, "time", type("Clock", (), {"time": count().__next__}))
         trials.time.perf_counter = time.perf_counter
-        cut = carry_out(Candidate("any", config, config, deadline=8), blocks)
+        cut = carry_out(Trial("any", config, reports="estimate", deadline=8), blocks)
         assert (cut.cut, cut.config.epochs) == (True, 9)
         again = gcn_core.train(blocks, **vars(cut.config))
         assert cut.run(blocks).predictions().equals(again.predictions())
@@ -119,7 +120,7 @@ def test_the_command_repeats_a_winner_that_names_a_rare_class(tmp_path, capsys):
     first, second = tmp_path / "first.csv", tmp_path / "second.csv"
     assert main(["search", *files, "--trials=4", "--json", f"--predictions={first}"]) == 0
     result = json.loads(capsys.readouterr().out)
-    assert f"{result['threshold']:.3f}" in result["notes"][1]
+    assert f"{result['threshold']:.3g}" in result["notes"][1]
     assert "6 of the rare class: too few" in result["notes"][0]
     table = pd.read_csv(first)
     assert table["predicted"].tolist() == (table["p_1"] >= result["threshold"] - 1e-12).tolist()
@@ -146,7 +147,7 @@ def test_each_task_has_a_list_whose_moves_are_valid(name, settings):
 def test_a_model_that_would_not_fit_is_sampled_or_skipped(blocks, monkeypatch):
     deep = configure("modern", depth=2, hidden=4096)
     large = replace(blocks, ids=pd.RangeIndex(10**7), attributes=None)
-    assert memory.within(large, deep, memory.needed(large, deep) - 1)[0].fanout
+    assert memory.obstacle(large, deep, memory.needed(large, deep) - 1) == (True, "")
 
     monkeypatch.setattr(machine, "free_memory", lambda: 1.5e6)
     result = gcn_core.search(blocks, trials=3)
@@ -160,7 +161,7 @@ def test_the_shallower_of_two_that_tie_wins_and_leaders_get_the_turns(blocks):
 
     def tried(family, val, **changes):
         config = starts[family].but(**changes)
-        return Trial(family, config, config, val, error=0.02)
+        return Result(Trial(family, config), config, val=val, measures={"error": 0.02, "epoch": 0})
 
     known = [tried(name, 0.6) for name in starts if name != "modern GCN"]
     known += [tried("modern GCN", val, depth=d) for d, val in ((2, 0.8), (4, 0.895), (8, 0.9))]

@@ -12,9 +12,10 @@ from scipy.stats import chi2_contingency
 
 import gcn_core
 from gcn_core import Config, Graph, InputError
-from gcn_core.models import MODELS
 from gcn_core.settings.presets import PRESETS
+from gcn_core.settings.scopes import MODELS
 from gcn_core.training.loop import fit
+from gcn_core.training.predictor import Rule
 
 
 def test_depth_collapses_cora():
@@ -137,6 +138,8 @@ def test_class_weights_rescue_a_rare_class_that_is_otherwise_never_predicted():
     graph = gcn_core.load("two-blocks")
     rare = replace(graph, y=np.where(np.arange(1000) < 530, graph.y, -1))
     plain, weighted = (gcn_core.train(rare, class_weights=on, epochs=25) for on in (False, True))
+    assert plain.confusion().loc["B", "B"] > 0  # By its rule, and not as the likelier class.
+    plain, weighted = (replace(run, rule=Rule()) for run in (plain, weighted))
     assert "The model predicts 'A' for all nodes." in plain.warnings
     assert plain.confusion().loc["B", "B"] == 0 < weighted.confusion().loc["B", "B"]
     assert plain.confusion(plain.threshold).loc["B", "B"] > 0

@@ -1,10 +1,11 @@
 """A sweep gives the same table wherever its cells are trained."""
 
+import os
 import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 import psutil
@@ -13,13 +14,13 @@ from distributed import Client
 from pandas.testing import assert_frame_equal
 
 import gcn_core
-from gcn_core.experiments import workers
-from gcn_core.experiments.baselines import baseline_config
-from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.grid import plan, run_sweep
-from gcn_core.experiments.workers import Workers
 from gcn_core.settings.config import Config
 from gcn_core.training.loop import finish
+from gcn_core.trials import workers
+from gcn_core.trials.rivals import baseline_config
+from gcn_core.trials.store import Store
+from gcn_core.trials.workers import Workers
 
 CONFIG = Config(epochs=150)
 CELLS = plan(baseline_config(CONFIG), {"gcn": CONFIG, "jk": CONFIG.but(skip="jk")}, [1, 2, 4], 2)
@@ -92,6 +93,31 @@ def test_stopping_a_sweep_ends_its_processes(graph):
     assert helpers() == []
 
 
+def test_a_killed_search_leaves_no_process_behind():
+    code = """
+import gcn_core, gcn_core.trials.workers as workers
+workers.WORTH_A_PROCESS = 1e-6
+gcn_core.search(gcn_core.load("cora"), budget=100, cache=False)
+"""
+    parent = psutil.Popen([sys.executable, "-c", code], env=os.environ | {"OMP_NUM_THREADS": "2"})
+    try:
+        while not (helpers := [p for p in parent.children() if p.memory_info().rss > 200e6]):
+            assert parent.poll() is None
+            time.sleep(0.1)
+    finally:
+        parent.terminate()
+        parent.wait()
+    deadline = time.monotonic() + 15
+
+    def alive():
+        with suppress(psutil.NoSuchProcess):
+            return helpers[0].status() != psutil.STATUS_ZOMBIE
+
+    while alive() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not alive()
+
+
 def test_a_short_or_a_large_sweep_starts_no_process():
     assert Workers(cores=8).count(seconds=1, memory=0) == 1
     assert Workers(cores=8).count(seconds=1000, memory=psutil.virtual_memory().total) == 1
@@ -109,8 +135,10 @@ def test_dask_gives_the_local_result_and_fills_the_same_store(graph, serial, clu
 
 
 def test_a_worker_of_another_release_is_refused(graph, cluster, monkeypatch):
-    monkeypatch.setattr("gcn_core.experiments.cluster.__version__", "99")
-    with pytest.raises(gcn_core.InputError, match=f"it has release {gcn_core.__version__}"):
+    monkeypatch.setattr("gcn_core.trials.cluster.code_digest", lambda: "99")
+    with pytest.raises(
+        gcn_core.InputError, match=f"it has other code, of release {gcn_core.__version__}"
+    ):
         finish(run_sweep(graph, CELLS[:1], None, Workers(cluster[0])))
 
 

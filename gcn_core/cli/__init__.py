@@ -25,8 +25,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             machine.cap_threads()
         # Each command has a module of its name, imported only now: torch takes seconds to load.
         command = import_module(f"gcn_core.cli.{arguments.command}")
+        warn_once = import_module("gcn_core.cli.common").warn_once
+        warn_once.cache_clear()
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            # Without the file and line, which mean nothing to the user of a command.
+            warnings.showwarning = lambda message, *place, **more: warn_once(str(message))
             command.run(arguments)
     except InputError as error:
         print(f"gcn-lab: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
@@ -34,8 +37,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-def _show_warning(message: Warning | str, *place: object, **more: object) -> None:
-    """Without the file and line, which mean nothing to the user of a command."""
-    print(f"warning: {message}", file=sys.stderr)

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Graph
 
 
-def graph_from(arguments: Namespace, quiet: bool = False, **defaults: Any) -> Graph:
+def graph_from(
+    arguments: Namespace, quiet: bool = False, read: Callable[..., Graph] | None = None
+) -> Graph:
     """The graph that the data flags name. Its warnings go to standard error unless ``quiet``."""
     files = given(arguments, *FILES, *OPTIONS)
     if "dataset" in arguments:
@@ -31,7 +34,7 @@ def graph_from(arguments: Namespace, quiet: bool = False, **defaults: Any) -> Gr
         return gcn_core.load(arguments.dataset)
     if not files.keys() & {"edges", "graph"}:
         raise InputError("Name a graph with --dataset NAME, --edges FILE or --graph FILE.")
-    graph = gcn_core.read(**defaults | files)
+    graph = (read or gcn_core.read)(**files)
     if not quiet:  # A refusal is about to be the error, and need not be said twice.
         warn(warning for warning in graph.report.warnings if warning != graph.report.refusal)
     return graph
@@ -43,7 +46,12 @@ def settings_from(arguments: Namespace, *more: str) -> dict[str, Any]:
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        warn_once(warning)
+
+
+@cache
+def warn_once(warning: str) -> None:
+    print(f"warning: {warning}", file=sys.stderr)
 
 
 def show(arguments: Namespace, result: dict[str, Any], *paragraphs: str) -> None:

@@ -2,12 +2,15 @@
 
 import sys
 from argparse import Namespace
+from functools import partial
 from typing import Any
 
 from gcn_core.cli import common, ranking
 from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import FILES, OPTIONS, given
 from gcn_core.system import export
+from gcn_core.training.new_data import read_like
+from gcn_core.training.run import UNTRAINED
 from gcn_core.training.saved import open_run
 
 
@@ -15,12 +18,13 @@ def run(arguments: Namespace) -> None:
     with Outputs(arguments, tables=["out"]) as outputs:
         saved, graph = open_run(arguments.run, **given(arguments, "model")), None
         if given(arguments, "dataset", *FILES, *OPTIONS):
-            graph = common.graph_from(arguments, **saved.task.reading())
-        wanted = ranking.Wanted(arguments, saved, graph)
-        table = wanted.table
+            graph = common.graph_from(arguments, read=partial(read_like, saved.task))
+        common.warn([UNTRAINED] * saved.untrained)
+        requested = ranking.Requested(arguments, saved, graph)
+        table = requested.table
         outputs.table("out", lambda: table)
         result: dict[str, Any] = {"predictions": table}
-        text = wanted.report(result)
+        text = requested.report(result)
         if arguments.json or getattr(arguments, "explain", ""):
             common.show(arguments, result, *text)
         elif "out" not in arguments:

@@ -6,15 +6,15 @@ from gcn_core import api
 from gcn_core.cli import common
 from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import given
-from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.study import Study, study
-from gcn_core.experiments.sweep.cells import Store
-from gcn_core.experiments.workers import Workers
 from gcn_core.models import model_named
 from gcn_core.plots.report import report
 from gcn_core.settings.presets import configure
 from gcn_core.system.places import user_folder
 from gcn_core.tasks import task_named
+from gcn_core.trials.rivals import baseline_config
+from gcn_core.trials.store import Store
+from gcn_core.trials.workers import Workers
 
 
 def run(arguments: Namespace) -> None:
@@ -35,11 +35,11 @@ def _study(arguments: Namespace) -> Study:
     store = Store(user_folder("cells")) if getattr(arguments, "cache", True) else None
     config = configure(**{"task": graph.task} | common.settings_from(arguments))
     found = None
-    diagnosed = task_named(config.task).labels_nodes and model_named(config.model).layered
+    diagnosed = "diagnosis" in task_named(config.task).offers and model_named(config.model).layered
     if diagnosed or "remedies" in arguments:
         settings = common.settings_from(arguments, "seeds", "remedies")
         found = api.diagnose(graph, progress=True, **settings)
     axes = given(arguments, "seeds", "depths")
     axes["workers"] = Workers(getattr(arguments, "scheduler", None))
-    steps = filter(None, study(graph, config, baseline_config(config), found, store, **axes))
-    return api.follow(steps, True, "sweep", lambda s: (len(s.sweep.finished), len(s.sweep.cells)))
+    steps = study(graph, config, baseline_config(config), found, store, **axes)
+    return api.follow(steps, True, "report")

@@ -18,14 +18,14 @@ def run(arguments: Namespace) -> None:
         best, board = found.best, found.leaderboard
         common.warn(best.warnings)
         outputs.file("save", best.save)
-        wanted = ranking.Wanted(arguments, best, threshold=found.threshold)
-        outputs.table("predictions", lambda: wanted.table)
+        requested = ranking.Requested(arguments, best)
+        outputs.table("predictions", lambda: requested.table)
         outputs.table("out", lambda: board, found.to_latex)
         winner = {"config": best.config, **{part: best.scores(part) for part in PARTS}}
         reused = f", {found.reused} of them from an earlier search" * bool(found.reused)
         result, listed = {"best": winner} | {key: getattr(found, key) for key in KEYS}, []
         with outputs.attempt("The ranked list or the reasons"):
-            listed = wanted.report(result)
+            listed = requested.report(result)
         common.show(
             arguments,
             result,

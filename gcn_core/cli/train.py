@@ -19,6 +19,7 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import metric_named, per_class
 from gcn_core.tasks.tags import Tags
 from gcn_core.training import repeat
+from gcn_core.training.predictor import Rule
 from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads
 from gcn_core.values.graph import PARTS
@@ -33,13 +34,13 @@ def run(arguments: Namespace) -> None:
         runs = _train(arguments)
         # Files, the confusion matrix and the command are of the seed that is best on validation.
         chosen = max(runs, key=lambda run: run.score("val")) if runs[0].predicts else runs[0]
-        wanted = ranking.Wanted(arguments, chosen)
-        _write_files(wanted, outputs)
-        _show(wanted, runs, outputs)
+        requested = ranking.Requested(arguments, chosen)
+        _write_files(requested, outputs)
+        _show(requested, runs, outputs)
 
 
-def _show(wanted: ranking.Wanted, runs: list[Run], outputs: Outputs) -> None:
-    arguments, chosen = wanted.arguments, wanted.run
+def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> None:
+    arguments, chosen = requested.arguments, requested.run
     layers, model = mean_layers([run.layers for run in runs]), chosen.setup.model
     scores = {part: pd.DataFrame([run.scores(part) for run in runs]) for part in PARTS}
     warnings = list(dict.fromkeys(warning for run in runs for warning in run.warnings))
@@ -62,30 +63,29 @@ def _show(wanted: ranking.Wanted, runs: list[Run], outputs: Outputs) -> None:
         "feature_norm": chosen.setup.inputs.norm,
         "layers": layers,
         "summary": describe(layers, chosen.trace) if model.layered else model.no_layers,
-        "command": repeat.command(chosen),
-        "warnings": [*chosen.graph.report.warnings, *warnings],
+        "command": repeat.command(chosen, **given(arguments, "threshold")),
+        "warnings": list(dict.fromkeys([*chosen.graph.report.warnings, *warnings])),
+        "untrained": chosen.untrained,
     }
     shown = ["name", "mean_cosine", "dirichlet_energy", "effective_rank", "zero_rows", "collapsed"]
     text = [chosen.describe()]
     if model.layered:
         text += [common.text_table(layers[shown]), result["summary"]]
     if chosen.predicts:
-        result["metric"] = chosen.task.metric
+        result |= {"metric": chosen.task.metric, "rule": chosen.predictor.threshold}
         if isinstance(chosen.task, LabelTask) or "threshold" in arguments:
             with outputs.attempt("Scoring by class"):
                 text += _add_details(result, chosen, getattr(arguments, "threshold", None))
         text.append(_score_table(scores, chosen))
         if "compare_random" in arguments:
-            other = api.follow(
-                at_random(chosen), True, "random split", lambda r: (r.trained, chosen.config.epochs)
-            )
+            other = api.follow(at_random(chosen), True, "random split")
             result["random_split"] = other.test
             text.append(beside_random(chosen, other))
         if "no_baselines" not in arguments:
             with outputs.attempt("The baselines"):
                 text += _add_baselines(result, runs)
         with outputs.attempt("The ranked list or the reasons"):
-            text += wanted.report(result)
+            text += requested.report(result)
     common.show(arguments, result, *map(str, text), f"To repeat it: {result['command']}")
 
 
@@ -106,14 +106,21 @@ def _train(arguments: Namespace) -> list[Run]:
     if "compare_random" in arguments and graph.split is None:
         raise InputError("--compare-random needs a split to compare with, such as --split-by.")
     first = api.train(graph, tune="tune" in arguments, progress=True, **settings)
-    others = (first.config.but(seed=first.config.seed + k) for k in range(1, seeds))
-    return [first, *(api.train(graph, progress=True, **asdict(config)) for config in others)]
+    runs = [first]
+    for seed in range(first.config.seed + 1, first.config.seed + seeds):
+        # Settings that were tuned over all folds have seen each one's test cases.
+        again = first.chosen is not None
+        own: dict[str, Any] = (settings if again else asdict(first.config)) | {"seed": seed}
+        runs.append(api.train(graph, tune=again, progress=True, **own))
+    if "threshold" in arguments and first.threshold is not None:
+        return [replace(run, rule=Rule(arguments.threshold)) for run in runs]
+    return runs
 
 
-def _write_files(wanted: ranking.Wanted, outputs: Outputs) -> None:
-    arguments, run = wanted.arguments, wanted.run
+def _write_files(requested: ranking.Requested, outputs: Outputs) -> None:
+    arguments, run = requested.arguments, requested.run
     outputs.file("save", run.save)
-    outputs.table("predictions", lambda: wanted.table)
+    outputs.table("predictions", lambda: requested.table)
     outputs.page("plot", lambda: _plot(run, getattr(arguments, "of", None)))
     outputs.table("embeddings", lambda: run.embeddings(**given(arguments, "layer")))
     outputs.table("measures", lambda: run.layers)
@@ -130,6 +137,7 @@ def _add_details(result: dict[str, Any], run: Run, threshold: float | None) -> l
     if isinstance(run.task, LabelTask) and run.graph.outcome:
         if not isinstance(run.task.target, Tags):
             return []
+        result["threshold"] = run.threshold
         result["tags"] = tags = run.task.target.by_tag(run.tested)
         return [f"Test {run.task.unit} by tag:\n" + common.text_table(tags, "{:.1%}".format)]
     counts = run.confusion(threshold)
@@ -143,9 +151,9 @@ def _add_details(result: dict[str, Any], run: Run, threshold: float | None) -> l
     if run.threshold is not None:
         positive = run.task.classes[run.task.positive]
         result |= {"positive_class": positive, "threshold": run.threshold}
-        text.append(
-            f"On validation data, --threshold {run.threshold:.3f} finds {positive} best (F1)."
-        )
+        if run.predictor.threshold is None:
+            best = f"--threshold {run.threshold:.3f} finds {positive} best (F1)"
+            text.append(f"The likelier class is predicted. On validation data, {best}.")
     return text
 
 
@@ -153,7 +161,9 @@ def _score_table(scores: dict[str, pd.DataFrame], run: Run) -> str:
     seeds = len(scores["test"])
     table = pd.DataFrame({part: table.mean(skipna=False) for part, table in scores.items()})
     title = f"Scores at epoch {run.epoch}, the best on validation data:"
-    if not applies("epochs", vars(run.config)):
+    if run.untrained:
+        title = "Scores of the untrained model:"
+    elif not applies("epochs", vars(run.config)):
         title = "Scores:"
     if run.earlier_folds:
         title = f"Scores over {len(run.folds)} folds, each at its best epoch on validation data:"

@@ -1,1 +1,1 @@
-"""Questions that take many runs: baselines, tuning, sweeps and diagnosis."""
+"""Questions that take many runs. Each proposes trials and reads their results."""

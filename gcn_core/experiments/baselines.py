@@ -6,33 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gcn_core.experiments.references import GRAPHLESS_TREES, references
-from gcn_core.experiments.significance import Gap, gap_over
 from gcn_core.experiments.tuning import tune
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import for_same_data
-from gcn_core.tasks import task_named
+from gcn_core.tasks.labels import GRAPHLESS_TREES
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.tasks.task import Answers
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
-
-TITLES = {
-    "model": "this model",
-    "mlp": "MLP",
-    "factorisation": "matrix factorisation",
-    GRAPHLESS_TREES: "trees without the graph",
-    "trees": "trees with the graph",
-    "untyped_gcn": "GCN without the types",
-    "label_propagation": "label propagation",
-    "majority": "majority class",
-    "mean": "training mean",
-    "frequency": "tag frequency",
-    "common_neighbours": "common neighbours",
-    "adamic_adar": "Adamic-Adar",
-    "chance": "chance",
-    "popularity": "popularity",
-}
+from gcn_core.trials.result import Result
+from gcn_core.trials.rivals import TITLES, baseline_config, ignores_graph, other_rivals
+from gcn_core.trials.runner import results_of
+from gcn_core.trials.significance import Gap, gap_over
+from gcn_core.trials.store import RECENT
+from gcn_core.trials.trial import Trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +39,6 @@ class Comparison:
         ).rename_axis("test scores")
 
 
-def baseline_config(config: Config) -> Config:
-    """The model to beat, which does not read the graph."""
-    return task_named(config.task).baseline_config(config)
-
-
 def compare(
     runs: Sequence[Run], baseline: Config | None = None, trained: Sequence[Run] = ()
 ) -> Iterator[Comparison | None]:
@@ -65,21 +46,19 @@ def compare(
 
     ``baseline`` is the model without the graph, and ``trained`` its runs, where these are at hand.
     """
-    first = runs[0]
-    if first.config.depth == 0 == first.task.least_depth:  # It is the task's own baseline.
+    first, task = runs[0], runs[0].task
+    if not first.config.depth and first.setup.model.layered:  # It is the task's own baseline.
         trained = runs
-    trained = trained or (
-        yield from _train_like(runs, baseline or baseline_config(first.config), not baseline)
-    )
-    models = {"model": runs, first.task.baseline: trained}
+    results = {"model": list(map(Result.of, runs)), task.baseline: list(map(Result.of, trained))}
+    if not trained:
+        config = baseline or baseline_config(first.config)
+        results[task.baseline] = yield from _train_like(runs, config, search=not baseline)
     if first.setup.model.typed:
         untyped = for_same_data("gcn", first.config)
         untyped = untyped.but(depth=first.config.depth, hidden=first.config.hidden)
-        models["untyped_gcn"] = yield from _train_like(runs, untyped, search=True)
-    answers = {name: [run.tested[0] for run in seeds] for name, seeds in models.items()}
-    others = (yield from references(first)) | first.task.heuristics()
-    answers |= {name: [one] for name, one in others.items()}
-    yield from _comparison(first, answers, trained[0].config)
+        results["untyped_gcn"] = yield from _train_like(runs, untyped, search=True)
+    rivals = yield from results_of(first.graph, list(other_rivals(task).values()), None, RECENT)
+    yield from _comparison(first, results | {rival.name: [rival] for rival in rivals})
 
 
 def at_random(run: Run) -> Iterator[Run]:
@@ -98,33 +77,29 @@ def beside_random(run: Run, other: Run) -> str:
 
 def _train_like(
     runs: Sequence[Run], config: Config, search: bool
-) -> Generator[None, None, list[Run]]:
+) -> Generator[None, None, list[Result]]:
     """``config`` with each of the runs' seeds, after the search that they had."""
-    graph, trained = runs[0].graph, []
+    graph, results = runs[0].graph, []
     if search and runs[0].tuned:
-        for found in tune(graph, config, runs[0].tuned):
-            config = found.best.config
+        for step in tune(graph, config.but(seed=runs[0].config.seed), runs[0].tuned):
+            results += [Result.of(step)] if isinstance(step, Run) else []
             yield None
-    for run in runs:
-        for last in fit(graph, config.but(seed=run.config.seed)):  # noqa: B007
-            yield None
-        trained.append(last)
-        config = last.config  # A decay is chosen once, as the model's was.
-    return trained
+    for run in runs[len(results) :]:
+        config = results[0].config if results else config  # It is chosen once, as the model's was.
+        trial = Trial("", config.but(seed=run.config.seed))
+        results += yield from results_of(graph, [trial], None, RECENT)
+    return results
 
 
-def _comparison(
-    run: Run, answers: dict[str, list[Answers]], baseline: Config
-) -> Iterator[Comparison | None]:
+def _comparison(run: Run, results: dict[str, list[Result]]) -> Iterator[Comparison | None]:
     task, cases = run.task, run.tested[1]
-    scores = pd.DataFrame(
-        {
-            who: pd.DataFrame([task.scores(one, cases) for one in seeds]).mean(skipna=False)
-            for who, seeds in answers.items()
-        }
-    ).T
+    ruled = {who: [(np.asarray(r.answers), r.threshold) for r in of] for who, of in results.items()}
+    ruled |= {who: [(answers, None)] for who, answers in task.heuristics().items()}
+    answers = {who: [answers for answers, _ in seeds] for who, seeds in ruled.items()}
+    each = {who: [task.scores((a, cases), t) for a, t in seeds] for who, seeds in ruled.items()}
+    scores = pd.DataFrame({who: pd.DataFrame(of).mean(skipna=False) for who, of in each.items()}).T
     merit = scores[task.metric].map(task.selector.merit)
-    graphless = [who for who in (task.baseline, GRAPHLESS_TREES) if who in answers]
+    graphless = [who for who, of in results.items() if who != "model" and not of[0].depth]
     rival = max(graphless, key=lambda who: merit[who])
     gaps = {}
     for who in answers:  # A gap takes a bootstrap, so only those that may be cited are found.
@@ -133,6 +108,12 @@ def _comparison(
             gaps[who] = gap_over(task, answers["model"], answers[who], cases)
             yield None
     helps, sentence = _verdict(run, scores, gaps, rival)
+    if idle := sum(result.untrained for result in results["model"]):
+        seeds = f" in {idle} of {len(results['model'])} seeds" * (len(results["model"]) > 1)
+        helps, evidence = None, _evidence(run, scores[task.metric], gaps, rival)
+        sentence = f"This model is untrained{seeds}, so it cannot show whether the graph helps"
+        sentence += f": {evidence}" if np.isfinite(gaps[rival].margin) else "."
+    baseline = results[task.baseline][0].config
     yield Comparison(scores, helps, sentence, baseline, task.breakdown(answers))
 
 
@@ -141,10 +122,15 @@ def _verdict(
 ) -> tuple[bool | None, str]:
     """Whether the graph helped, judged against ``rival``, the best model without it."""
     task, model = run.task, run.setup.model
-    ignores_graph = not model.hops(run.config)
-    if ignores_graph or np.isnan(gaps[rival].margin):
-        why = "does not read the graph" if ignores_graph else f"has no test {task.selector.title}"
-        return None, f"This model {why}, so it cannot show whether the graph helps."
+    unable = "so it cannot show whether the graph helps."
+    if ignores_graph(run.config):
+        return None, f"This model does not read the graph, {unable}"
+    if task.cannot_choose:
+        return None, f"The validation part cannot judge this model, {unable}"
+    if why := task.obstacle(run.tested[1]):
+        return None, f"The test part {why}, {unable}"
+    if np.isnan(gaps[rival].margin):
+        return None, f"This model has no test {task.selector.title}, {unable}"
     evidence = _evidence(run, scores[task.metric], gaps, rival)
     # Summaries of a node's own edges come from the graph too, and the rival reads them.
     what = "Reading neighbours" if run.setup.inputs.edge_spec.width else "The graph"

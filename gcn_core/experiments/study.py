@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from gcn_core.experiments.baselines import Comparison, compare
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.forecast import Forecast, forecast
-from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.grid import name_of, plan, run_sweep
 from gcn_core.experiments.sweep.result import Sweep
-from gcn_core.experiments.workers import LOCAL, Workers
 from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.trials.store import Store
+from gcn_core.trials.workers import LOCAL, Workers
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,10 @@ class Study:
     sweep: Sweep
     diagnosis: Diagnosis | None
     forecast: Forecast | None
+
+    @property
+    def progress(self) -> Progress:
+        return self.sweep.progress
 
 
 def study(
@@ -38,7 +43,7 @@ def study(
 ) -> Iterator[Study | None]:
     """Scores and a depth sweep, and with a diagnosis the forecast. Yields None until the sweep."""
     depths = [*(depths or task_named(config.task).depths), config.depth]
-    cells = plan(baseline, {name_of(config.model): config}, depths, seeds)
+    trials = plan(baseline, {name_of(config.model): config}, depths, seeds)
     for run in fit(graph, config):  # noqa: B007
         yield None
     for comparison in compare([run], baseline):  # noqa: B007
@@ -47,5 +52,5 @@ def study(
     foreseen = None
     for foreseen in forecast(graph, config) if diagnosis else ():  # noqa: B007
         yield None
-    for sweep in run_sweep(graph, cells, store, workers):
+    for sweep in run_sweep(graph, trials, store, workers):
         yield Study(run, comparison, sweep, diagnosis, foreseen)

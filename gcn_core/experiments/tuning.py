@@ -2,32 +2,29 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Generator, Iterator
+from dataclasses import replace
 
 from gcn_core.settings.config import Config, applies
 from gcn_core.system.errors import InputError
+from gcn_core.tasks import task_named
 from gcn_core.training.inputs import Inputs
-from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.trials.result import Result, chosen_by_fold
+from gcn_core.trials.runner import results_of
+from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 SEARCHED = ("hidden", "weight_decay", "feature_norm")
 
 
-@dataclass(frozen=True)
-class Tuning:
-    """The search so far."""
-
-    best: Run
-    done: int
-    total: int
-
-
-def tune(graph: Graph, config: Config, names: Collection[str] = SEARCHED) -> Iterator[Tuning]:
+def tune(
+    graph: Graph, config: Config, names: Collection[str] = SEARCHED
+) -> Iterator[Progress | Run]:
     """Try ``config``, then each decay with each feature normalisation at width 64, then widths.
 
-    Only the settings in ``names`` vary. It yields after every epoch, so that it can be cancelled.
+    Only the settings in ``names`` vary. The last value is the best run.
     """
     if not applies("weight_decay", vars(config)):
         raise InputError(
@@ -37,7 +34,8 @@ def tune(graph: Graph, config: Config, names: Collection[str] = SEARCHED) -> Ite
     tuned = tuple(name for name in SEARCHED if name in names)
     if config.choose_decay:  # It has a wider search of its own.
         tuned = tuple(name for name in tuned if name != "weight_decay")
-    inputs = Inputs.fit(graph, config)
+    task = task_named(config.task).of(graph, config).to_choose()
+    inputs = Inputs.fit(task.message_graph, config)
     # Ids have nothing to normalise, and dividing mixed units by their sum never helps.
     norms = [config.feature_norm]
     if "features" in inputs.source and inputs.norm != "standard":
@@ -52,20 +50,19 @@ def tune(graph: Graph, config: Config, names: Collection[str] = SEARCHED) -> Ite
         return math.ceil(near / config.heads) * config.heads
 
     first = grid(config, hidden=[width(64)], weight_decay=[5e-4, 5e-5, 0], feature_norm=[*norms])
-    queue = list(dict.fromkeys([config, *first]))
-    total = len(queue) + 2
-    best: Run | None = None
-    for done, candidate in enumerate(queue):
-        for run in fit(graph, candidate):
-            yield Tuning(best or run, done, total)
-        if best is None or _rank(run) > _rank(best):
-            best = run
-        if done == total - 3:
-            widths = grid(best.config, hidden=[width(16), width(256)])
-            queue += [other for other in widths if other not in queue]
-    assert best is not None
-    yield Tuning(replace(best, tuned=tuned), total, total)
+    tried: dict[Config, Result] = {}
+    total = len({config, *first}) + 2
 
+    def best_after(configs: list[Config]) -> Generator[Progress, None, Result]:
+        for one in configs:
+            if one not in tried:
+                progress = Progress(len(tried), total)
+                (tried[one],) = yield from results_of(graph, [Trial("tuning", one)], progress)
+        return max(tried.values(), key=lambda r: (task.selector.merit(r.val), -r.val_loss))
 
-def _rank(run: Run) -> tuple[float, float]:
-    return run.task.selector.merit(run.score("val")), -run.epochs[run.epoch].val_loss
+    best = yield from best_after([config, *first])
+    best = yield from best_after(grid(best.config, hidden=[width(16), width(256)]))
+    run = replace(best.run(graph), tuned=tuned)
+    if run.earlier_folds:
+        run = replace(run, chosen=chosen_by_fold(task, [[one] for one in tried.values()])[0])
+    yield run

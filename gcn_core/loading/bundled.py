@@ -80,7 +80,8 @@ def _stored(name: str) -> Graph:
 
 def _payments() -> Graph:
     folder = APP_FOLDER / "data"
-    return read(folder / "payments.csv", folder / "accounts.csv", ignore="opened")
+    graph = read(folder / "payments.csv", folder / "accounts.csv", ignore="opened")
+    return replace(graph, schema=replace(graph.schema, dates=()))  # It cannot be split anew.
 
 
 def _karate() -> Graph:

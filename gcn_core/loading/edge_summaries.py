@@ -38,6 +38,15 @@ def chosen(graph: Graph, wanted: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def width(graph: Graph, wanted: str) -> int:
+    """At most how many summaries ``edge_features`` gives: a category has a count of its own."""
+    if not wanted:
+        return 0
+    read = [column for column in graph.edge_columns if column.name in chosen(graph, wanted)]
+    each = (len(column.categories) or len(_STATISTICS) + 1 for column in read)
+    return len(SIDES) * (2 + sum(each))
+
+
 def summaries(graph: Graph, columns: Sequence[str]) -> Attributes:
     """A node with no row on one side has counts of 0 there, and blanks for the rest."""
     rows, n = graph.arcs, graph.num_nodes
@@ -55,8 +64,8 @@ def summaries(graph: Graph, columns: Sequence[str]) -> Attributes:
         found[f"{side} neighbours"] = np.bincount(distinct, minlength=n)
         for name in columns:
             column, values = graph.edge_columns[places[name]], np.asarray(rows.values)[places[name]]
-            found |= dict(_summarised(column, values, own, side, n))
-    numbers = np.column_stack(list(found.values())).astype(np.float32)
+            found |= {k: v.astype(np.float32) for k, v in _summarised(column, values, own, side, n)}
+    numbers = np.stack(list(found.values()), axis=1, dtype=np.float32)
     return Attributes(numbers, tuple(found), open_ended=_OF_CATEGORIES)
 
 

@@ -13,7 +13,7 @@ from gcn_core.values.features import Ints
 
 Cells: TypeAlias = Any
 """An Arrow array: trimmed text with "" for a blank, or numbers with null for one."""
-Mask = NDArray[np.bool_]
+RowMask = NDArray[np.bool_]
 TEXT = pa.large_string()
 
 

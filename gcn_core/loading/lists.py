@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from gcn_core.loading.ids import in_order, of_integers, positions
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import counted
-from gcn_core.loading.table import Block, Column, Table
+from gcn_core.loading.table import Column, FeatureMatrix, Table
 from gcn_core.values.features import Attributes, Floats, Ints
 
 NO_TAG = ("", "[]")
@@ -55,7 +55,7 @@ def from_lists(values: Floats, lengths: Ints, prefix: str, where: str) -> Attrib
     return Attributes.of_matrix(active, prefix, open_ended=True)
 
 
-def from_triples(table: Table, columns: list[str]) -> Block:
+def from_triples(table: Table, columns: list[str]) -> FeatureMatrix:
     """Rows of a node, a feature and perhaps its value."""
     nodes, features = table[columns[0]], table[columns[1]]
     for column in (nodes, features):
@@ -81,4 +81,6 @@ def from_triples(table: Table, columns: list[str]) -> Block:
     table = table.noting(
         counted("Repeated feature rows merged", repeats, map(table.where, repeats))
     )
-    return Block(table.name, Attributes(matrix, titles, open_ended=("feature_",)), ids, table.notes)
+    return FeatureMatrix(
+        table.name, Attributes(matrix, titles, open_ended=("feature_",)), ids, table.notes
+    )

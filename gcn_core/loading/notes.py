@@ -1,15 +1,14 @@
-"""What the steps have to tell. Notes are values: a table carries its own, and a step yields its."""
+"""What the steps tell. A table carries its own notes, and a step adds its to ``Notes``."""
 
-from collections.abc import Generator, Iterable, Sized
+from collections.abc import Iterable, Sized
 from itertools import islice
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Change, Role
 
 EXAMPLES = 5
 CHOSEN = "you chose it"
-T = TypeVar("T")
 
 
 class Used(NamedTuple):
@@ -20,8 +19,25 @@ class Used(NamedTuple):
 
 Note: TypeAlias = str | Change | Role | Used
 """Plain text is a warning."""
-Noting: TypeAlias = Generator[Note, None, T]
-"""A step that yields its notes and returns its result: ``result = yield from step()``."""
+
+
+class Notes(list[Note]):
+    """All that one load has to tell, in order. A step that may be undone gets its own."""
+
+    def warn(self, text: str) -> None:
+        self.append(text)
+
+    def use(self, *options: str) -> None:
+        self.extend(map(Used, options))
+
+    def tally(self, what: str, affected: Sized, examples: Iterable[object]) -> None:
+        self.extend(counted(what, affected, examples))
+
+    def itemise(self, what: str, names: Iterable[str]) -> None:
+        self.extend(itemised(what, names))
+
+    def without_warnings(self) -> list[Note]:
+        return [note for note in self if not isinstance(note, str)]
 
 
 class UnclearRole(InputError):
@@ -30,16 +46,6 @@ class UnclearRole(InputError):
     def __init__(self, message: str, roles: tuple[Role, ...] = ()) -> None:
         super().__init__(message)
         self.roles = roles
-
-
-def collect(step: Noting[T]) -> tuple[T, tuple[Note, ...]]:
-    """Run a step to its end."""
-    notes = []
-    while True:
-        try:
-            notes.append(next(step))
-        except StopIteration as end:
-            return end.value, tuple(notes)
 
 
 def counted(what: str, affected: Sized, examples: Iterable[object]) -> list[Change]:

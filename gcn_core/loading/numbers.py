@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, Mask, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, whole
 from gcn_core.values.features import BOOLEANS, Floats
 
 PLACEHOLDERS = ("n/a", "#n/a", "<na>", "nan", "null", "\\n")
@@ -29,7 +29,7 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 class Numbers:
     values: Floats
     """Finite, or NaN where the cell is blank or stray."""
-    stray: Mask
+    stray: RowMask
     """Cells that hold something other than a finite number."""
     spelling: str = ""
     """How marks were read that another locale would read otherwise."""
@@ -103,6 +103,6 @@ def _read(cells: pd.Series, decimal_comma: bool) -> tuple[Floats, str]:
     return np.asarray(pc.cast(plain, pa.float64())), " and ".join(spelling)
 
 
-def _finite(values: Floats, stray: Mask, spelling: str = "") -> Numbers:
+def _finite(values: Floats, stray: RowMask, spelling: str = "") -> Numbers:
     huge = np.abs(values) > np.finfo(np.float32).max
     return Numbers(np.where(huge, np.nan, values), stray | huge, spelling)

@@ -1,5 +1,6 @@
 """Users' own files and objects in, a ``Graph`` out."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,17 +9,20 @@ import pandas as pd
 import pyarrow as pa
 
 from gcn_core.loading.assemble.graph import build
+from gcn_core.loading.blueprint import Blueprint
 from gcn_core.loading.formats.files import file_name, is_file
 from gcn_core.loading.formats.inputs import open_inputs
 from gcn_core.loading.infer.decide import infer
-from gcn_core.loading.notes import Note, Used, collect
+from gcn_core.loading.infer.schema import OPENING, guided, has_ends, schema_of
+from gcn_core.loading.notes import Notes, Used
 from gcn_core.loading.options import ReadOptions, flag
-from gcn_core.loading.schema import Schema
-from gcn_core.loading.table import Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import Change, Role
+from gcn_core.values.schema import Schema
 
+_INPUTS = ("edges", "graph", "nodes", "features", "items", "test_edges")
 _NEEDS = {
     "format": "a file of edges, or a graph file",
     **dict.fromkeys(["sheet", "node_sheet"], "a workbook, an archive or a folder"),
@@ -33,6 +37,7 @@ _NEEDS = {
     "day_first": "a time column of dates such as 01/02/2024",
     "split_column": "a node table, or --task link or recommend",
     "item_id": "a table of items",
+    "ignore": "a column of that name",
     "id_shift": "a node table whose ids are whole numbers",
 }
 
@@ -64,19 +69,28 @@ def read(
     Raises:
         InputError: With the file, the line, the cause and a remedy.
     """
-    chosen = ReadOptions.of(options)
-    if (edges is None) == (graph is None):
-        raise InputError("Give either an edge table (--edges) or a whole graph (--graph).")
     inputs = {"edges": edges, "graph": graph, "nodes": nodes, "features": features}
-    inputs |= {"items": items, "test_edges": test_edges}
-    inputs = {part: given for part, given in inputs.items() if given is not None}
+    return read_by(None, **inputs, items=items, test_edges=test_edges, **options)
 
-    source, opening = collect(open_inputs(inputs, chosen))
-    schema = infer(source, chosen)
-    _refuse_unused(chosen, (*opening, *schema.notes))
-    built, building = collect(build(schema))
 
-    notes = dict.fromkeys((*opening, *schema.notes, *building))
+def read_by(schema: Schema | None, /, **arguments: Any) -> Graph:
+    """``read``, which follows the ``schema`` of other files wherever its arguments are silent."""
+    inputs = {part: arguments[part] for part in _INPUTS if arguments.get(part) is not None}
+    chosen = ReadOptions.of({k: v for k, v in arguments.items() if k not in _INPUTS})
+    if ("edges" in inputs) == ("graph" in inputs):
+        raise InputError("Give either an edge table (--edges) or a whole graph (--graph).")
+
+    raw, notes = _opened(inputs, chosen, schema)
+    options = guided(chosen, schema, raw, notes) if schema else chosen
+    blueprint = infer(raw, options, notes, schema or Schema())
+    _refuse_unused(chosen, notes)
+    built = build(blueprint, notes)
+    built = replace(built, schema=schema_of(built, blueprint, options, notes))
+    drawn = built.y is not None and built.split is None and blueprint.task != "link"
+    if drawn and built.schema.dates:
+        notes.warn(built.schema.undated_split)
+
+    notes = Notes(dict.fromkeys(notes))
     roles = [note for note in notes if isinstance(note, Role)]
     paths = {part: file_name(g, part) if is_file(g) else None for part, g in inputs.items()}
     report = replace(
@@ -88,15 +102,27 @@ def read(
         ),
         changes=tuple(note for note in notes if isinstance(note, Change)),
         warnings=tuple(note for note in notes if isinstance(note, str)),
-        previews=_previews(schema),
+        previews=_previews(blueprint),
     )
-    del source, schema
+    del raw, blueprint
     pa.default_memory_pool().release_unused()  # Arrow would keep the text's memory to itself.
     name = Path(next(iter(paths.values())) or "").name.split(".")[0]
     return replace(built, name=name or "graph", report=report)
 
 
-def _refuse_unused(options: ReadOptions, notes: tuple[Note, ...]) -> None:
+def _opened(
+    inputs: dict[str, Any], options: ReadOptions, schema: Schema | None
+) -> tuple[RawGraph, Notes]:
+    """As the schema's files were opened, if that gives its columns. Else as they come."""
+    if schema and (told := {k: v for k, v in schema.options.items() if k in OPENING}):
+        with suppress(InputError):
+            raw = open_inputs(inputs, ReadOptions.of(told | options.given()), notes := Notes())
+            if has_ends(schema, raw.edges):
+                return raw, notes
+    return open_inputs(inputs, options, notes := Notes()), notes
+
+
+def _refuse_unused(options: ReadOptions, notes: Notes) -> None:
     used = {note.option for note in notes if isinstance(note, Used | Role)}
     for option, value in options.given().items():
         if option not in used and value != "":
@@ -104,10 +130,10 @@ def _refuse_unused(options: ReadOptions, notes: tuple[Note, ...]) -> None:
             raise InputError(f"There is no use for {flag(option)}: it needs {lack}. Leave it out.")
 
 
-def _previews(schema: Schema) -> dict[str, pd.DataFrame]:
-    edges = schema.edges.table
-    others = [item.content for item in schema.listings if isinstance(item.content, Table)]
-    others += [schema.test_edges.table] if schema.test_edges else []
+def _previews(blueprint: Blueprint) -> dict[str, pd.DataFrame]:
+    edges = blueprint.edges.table
+    others = [item.content for item in blueprint.listings if isinstance(item.content, Table)]
+    others += [blueprint.test_edges.table] if blueprint.test_edges else []
     shared = any(table.name == edges.name for table in others)  # One file has both.
     titles = (f"{table.name} nodes" if table.name == edges.name else table.name for table in others)
     previews = {title: table.preview() for title, table in zip(titles, others, strict=True)}

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, Mask, positions, prefixed, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, prefixed, whole
 from gcn_core.loading.limits import check_limit, check_size
 from gcn_core.loading.names import INDEX, distinct_names, numbered
 from gcn_core.loading.notes import Note, itemised, quoted
@@ -183,7 +183,7 @@ class Column:
         return parse_numbers(self.cells, self.table.decimal_comma)
 
     @cached_property
-    def blank(self) -> Mask:
+    def blank(self) -> RowMask:
         return np.asarray(pc.equal(self.text, ""))
 
     @cached_property
@@ -232,13 +232,13 @@ class Column:
         value = quoted(self.text[row].as_py())
         return f"{self.table.where(row)}: {value} in the column {self.name!r}"
 
-    def refuse(self, faulty: Mask, problem: str) -> None:
+    def refuse(self, faulty: RowMask, problem: str) -> None:
         if faulty.any():
             raise InputError(f"{self.cite(int(faulty.argmax()))} {problem}")
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class FeatureMatrix:
     """Features that are one matrix, with one row a node."""
 
     name: str
@@ -251,21 +251,21 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class RawGraph:
     """All the inputs of one load. A graph file is taken apart into tables like any others."""
 
     edges: Table
     own: tuple[Table, ...] = ()
     """The nodes that the edges' own file lists; of a two-mode matrix, each side."""
-    matrix: Block | None = None
+    matrix: FeatureMatrix | None = None
     """The features in that file, in the order of its nodes."""
     nodes: Table | None = None
     items: Table | None = None
-    features: Table | Block | None = None
+    features: Table | FeatureMatrix | None = None
     test_edges: Table | None = None
     beside: tuple[Table, ...] = ()
     """Other tables in the edges' folder, archive or workbook, which may describe the nodes."""
-    features_beside: tuple[Table | Block, ...] = ()
+    features_beside: tuple[Table | FeatureMatrix, ...] = ()
 
     @property
     def node_table(self) -> Table | None:

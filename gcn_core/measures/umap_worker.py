@@ -7,12 +7,11 @@ Requests and replies are pickles on the pipes of the parent that started it.
 import os
 import pickle
 import sys
-import threading
 
 import numpy as np
-import psutil
 
 from gcn_core.measures.projection import umap_layout
+from gcn_core.system import machine
 
 
 def serve() -> None:
@@ -31,14 +30,6 @@ def serve() -> None:
             return
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot end this process, and compiling would not notice."""
-    try:
-        psutil.Process(parent).wait()
-    finally:
-        os._exit(0)
-
-
 if __name__ == "__main__":
-    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
+    machine.end_with(int(sys.argv[1]))
     serve()

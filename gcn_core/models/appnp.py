@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gcn_core.models.model import DENSE, NORMALISED, Footprint, Model, Place, propagate
+from gcn_core.models.model import Footprint, Model, Place
 from gcn_core.models.stack import dense
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import Propagate
@@ -21,9 +21,5 @@ MODEL = Model(
     title="APPNP",
     step="hop",
     blocks=blocks,
-    settings=DENSE | NORMALISED | {"alpha", "decay_on"},
-    # The paper's penalty is λ/2 ‖W‖², so its λ is torch's weight decay as it stands.
-    preset={"depth": 10, "hidden": 64, "weight_decay": 5e-3, "epochs": 1000, "patience": 100},
-    mix=propagate,
     footprint=lambda config, graph: Footprint(layers=1),
 )

@@ -6,19 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, leaky_relu
 
-from gcn_core.models.model import (
-    Footprint,
-    Model,
-    Place,
-    propagate,
-)
-from gcn_core.models.stack import STACKED, stack
+from gcn_core.models.model import Footprint, Model, Place
+from gcn_core.models.stack import stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.layers import Init, add_bias
 from gcn_core.nn.sparse import Sparse
-from gcn_core.settings.config import Config
-from gcn_core.system.errors import InputError
 
 EDGES_AT_A_TIME = 2**19
 """Attention makes a message for each edge, and those of a large graph would not fit at once."""
@@ -68,21 +61,10 @@ def layer(place: Place) -> nn.Module:
     return AttentionConv(place.inputs, place.outputs, place.init, heads, last, config.dropout)
 
 
-def check(config: Config) -> None:
-    if config.hidden % config.heads:
-        raise InputError(f"hidden ({config.hidden}) must be a multiple of heads ({config.heads}).")
-
-
 MODEL = Model(
     title="GAT",
     blocks=stack(layer, elu),
-    settings=STACKED | {"self_loops", "self_path", "drop_edge", "heads", "output_heads"},
-    preset={"hidden": 64, "dropout": 0.6, "bias": True, "lr": 0.005, "decay_on": "all"}
-    | {"epochs": 1000, "patience": 100},
-    mix=propagate,
     reads_weights=False,
-    identity_init=True,
-    check=check,
     footprint=lambda config, graph: Footprint(
         max(config.depth, 1), passing=4 * config.heads, kept=3 * config.hidden
     ),

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from gcn_core.models.model import NORMALISED, Model, Place, normalised, propagate
-from gcn_core.models.stack import STACKED, stack
+from gcn_core.models.model import Model, Place, normalised
+from gcn_core.models.stack import stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import GraphConv, add_bias
 from gcn_core.nn.sparse import Sparse
@@ -41,9 +41,6 @@ def operator(graph: Graph, config: Config) -> Adjacency:
 MODEL = Model(
     title="GCN",
     blocks=stack(layer),
-    settings=STACKED | NORMALISED | {"self_path", "directions"},
     operator=operator,
-    mix=propagate,
-    identity_init=True,
     plain=True,
 )

@@ -5,13 +5,7 @@ from collections.abc import Iterator
 
 import torch
 
-from gcn_core.models.model import (
-    DENSE,
-    NORMALISED,
-    Model,
-    Place,
-    propagate,
-)
+from gcn_core.models.model import Model, Place
 from gcn_core.models.stack import dense
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block
@@ -41,9 +35,5 @@ def decays(config: Config, blocks: int) -> list[float]:
 MODEL = Model(
     title="GCNII",
     blocks=blocks,
-    settings=DENSE | NORMALISED | {"alpha", "theta", "conv_decay"},
-    preset={"depth": 64, "hidden": 64, "dropout": 0.6, "bias": True, "init": "linear"}
-    | {"epochs": 1500, "patience": 100},
-    mix=propagate,
     decays=decays,
 )

@@ -2,11 +2,8 @@
 
 from torch import Tensor, nn
 
-from gcn_core.models.model import (
-    Model,
-    propagate,
-)
-from gcn_core.models.stack import STACKED, stack
+from gcn_core.models.model import Model
+from gcn_core.models.stack import stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import GraphConv, Init, add_bias
 from gcn_core.nn.sparse import Sparse
@@ -32,10 +29,6 @@ MODEL = Model(
     blocks=stack(
         lambda place: GinConv(place.inputs, place.config.hidden, place.outputs, place.init)
     ),
-    settings=STACKED | {"drop_edge"},
-    # The paper has no recipe for few labels on one graph, so this borrows Kipf's regularisers.
-    preset={"hidden": 64, "bias": True, "layer_norm": "batch", "decay_on": "all"},
     operator=lambda graph, config: Adjacency.of(graph, "none", self_loops=False),
-    mix=propagate,
     keeps_self=True,
 )

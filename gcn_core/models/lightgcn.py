@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from torch import Tensor, nn
 
-from gcn_core.models.model import Model, Place, propagate
+from gcn_core.models.model import Model, Place
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import GraphConv, Propagate
@@ -34,9 +34,5 @@ MODEL = Model(
     title="LightGCN",
     step="hop",
     blocks=blocks,
-    settings={"hidden", "adjacency_norm", "drop_edge"},
-    preset={"task": "recommend", "depth": 3},
     operator=lambda graph, config: Adjacency.of(graph, config.adjacency_norm, self_loops=False),
-    mix=propagate,
-    classifies=False,
 )

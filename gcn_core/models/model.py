@@ -1,23 +1,16 @@
-"""All that the rest of the package knows of a model. Nothing outside its file tests its name."""
+"""How a model is built and what it reads. Nothing outside its file tests its name."""
 
-from collections.abc import Callable, Iterator, Mapping, Set
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from torch import Tensor
 
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import Init
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
 from gcn_core.values.graph import Graph
-
-DENSE = frozenset({"hidden", "dropout", "input_dropout", "bias"})
-"""The settings of a model with hidden layers."""
-NORMALISED = frozenset({"adjacency_norm", "self_loops", "drop_edge"})
-"""The settings of a model that multiplies by Â."""
-NETWORK = frozenset({"init", "weight_decay", "choose_decay", "decay_on", "fanout", "batch_size"})
-"""The settings that all networks have, and nothing else has."""
 
 
 class Place(NamedTuple):
@@ -28,8 +21,8 @@ class Place(NamedTuple):
     outputs: int
     init: Init
     relations: int = 0
-    pooled: bool = False
-    """Whether outputs are pooled by graph, and batches are of whole graphs."""
+    batched: bool = False
+    """Whether each step reads a few whole graphs, whose outputs are then pooled."""
     last: bool = False
     """Whether this layer gives the output."""
     weighted: bool = False
@@ -72,13 +65,6 @@ class Model:
     step: str = "layer"
     """What ``depth`` counts."""
     blocks: Callable[[Place], Iterator[Block]] = lambda place: iter(())
-    settings: Set[str]
-    """Of the settings that not every model has, those that act on this one."""
-    ignores: Set[str] = frozenset()
-    """Of the other settings, those that do not."""
-    least_depth: int = 1
-    preset: Mapping[str, Any] = field(default_factory=dict)
-    """Where its own recipe differs from Kipf and Welling's."""
 
     operator: Callable[[Graph, Config], Adjacency] = normalised
     """What its layers are given as ``adjacency``."""
@@ -94,16 +80,6 @@ class Model:
     """Whether it reads the types of the edges, and so needs them."""
     propagates_first: bool = False
     """Whether its hops act on the features, before anything is learnt."""
-
-    classifies: bool = True
-    pools: bool = True
-    """Whether it can classify whole graphs too."""
-    embeds: bool = True
-    """Whether its output can be an embedding, for links and recommendation."""
-    identity_init: bool = False
-    """Whether its hidden layers can start as plain propagation."""
-    check: Callable[[Config], None] = lambda config: None
-    """Raises InputError for settings that are valid alone but not together."""
 
     learner: str = "network"
     """How it learns: a key of ``training.backends.LEARNERS``."""
@@ -128,13 +104,9 @@ class Model:
             "what each hop is worth."
         )
 
-    @property
-    def reads_inputs(self) -> bool:
-        return "inputs" not in self.ignores
-
     def epochs(self, config: Config) -> int:
         """How many it trains for, unless it stops early."""
-        return 1 if "epochs" in self.ignores else config.epochs
+        return config.epochs if applies("epochs", vars(config)) else 1
 
     def hops(self, config: Config) -> int:
         """How far away the nodes are that an output depends on."""

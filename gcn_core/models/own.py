@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from gcn_core.models.model import Footprint, Model, Place, neighbour_mean
-from gcn_core.models.stack import STACKED, dense, stack
+from gcn_core.models.stack import dense, stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.devices import CPU, upload
 from gcn_core.nn.encoder import Block
@@ -134,8 +134,6 @@ def model_of(own: OwnLayer, present: bool) -> Model:
     return Model(
         title=own.short,
         blocks=partial(blocks, own),
-        settings=STACKED - {"bias"} | {"drop_edge", "self_path"},
-        ignores={"init"},
         operator=lambda graph, config: Adjacency.of(graph, "none", self_loops=False),
         stand_in=neighbour_mean,
         mix=partial(mix, own),

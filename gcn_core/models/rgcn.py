@@ -3,14 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from gcn_core.models.model import (
-    Footprint,
-    Model,
-    Place,
-    neighbour_mean,
-    propagate,
-)
-from gcn_core.models.stack import STACKED, stack
+from gcn_core.models.model import Footprint, Model, Place, neighbour_mean
+from gcn_core.models.stack import stack
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import GraphConv, Init
 from gcn_core.nn.sparse import Sparse
@@ -58,11 +52,8 @@ def footprint(config: Config, graph: Graph) -> Footprint:
 MODEL = Model(
     title="R-GCN",
     blocks=stack(layer),
-    settings=STACKED | {"bases"},
-    preset={"dropout": 0, "bias": True, "decay_on": "all", "epochs": 50},
     operator=lambda graph, config: Adjacency.typed(graph),
     stand_in=neighbour_mean,
-    mix=propagate,
     keeps_self=True,
     reads_weights=False,
     typed=True,

@@ -1,7 +1,7 @@
 """GraphSAGE with the mean aggregator."""
 
-from gcn_core.models.model import Model, Place, neighbour_mean, propagate
-from gcn_core.models.stack import STACKED, stack
+from gcn_core.models.model import Model, Place, neighbour_mean
+from gcn_core.models.stack import stack
 from gcn_core.nn.layers import GraphConv, SelfPath
 
 
@@ -14,10 +14,6 @@ def layer(place: Place) -> SelfPath:
 MODEL = Model(
     title="GraphSAGE",
     blocks=stack(layer),
-    settings=STACKED | {"drop_edge"},
-    # The paper has no recipe for few labels on one graph, so this borrows Kipf's regularisers.
-    preset={"hidden": 64, "bias": True, "decay_on": "all"},
     operator=neighbour_mean,
-    mix=propagate,
     keeps_self=True,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gcn_core.models.model import NORMALISED, Footprint, Model, Place, propagate
+from gcn_core.models.model import Footprint, Model, Place
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import GraphConv
 
@@ -16,10 +16,6 @@ MODEL = Model(
     title="SGC",
     step="hop",
     blocks=blocks,
-    settings=NORMALISED | {"bias"},
-    preset={"bias": True, "init": "linear", "lr": 0.2, "weight_decay": 2e-5, "epochs": 100},
-    mix=propagate,
     propagates_first=True,
-    embeds=False,
     footprint=lambda config, graph: Footprint(layers=0),
 )

@@ -6,13 +6,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from gcn_core.models.model import DENSE, Place
+from gcn_core.models.model import Place
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import GraphConv, PairNorm, SelfPath
-
-STACKED = DENSE | {"layer_norm", "skip", "alpha", "decay_on", "dense_head"}
-"""The settings of a stack."""
 
 
 def stack(
@@ -28,7 +25,7 @@ def stack(
     def blocks(whole: Place) -> Iterator[Block]:
         config, init, width = whole.config, whole.init, whole.inputs
         jumps = config.skip == "jk"
-        head = config.dense_head or jumps or whole.pooled
+        head = config.dense_head or jumps or whole.batched
         # I belongs between hidden layers, even if the features or classes happen to be as many.
         outer = replace(init, scheme="glorot") if init.scheme == "identity" else init
         for number in range(1, config.depth + head):
@@ -67,5 +64,5 @@ def _norm(place: Place) -> nn.Module | None:
         case "layer":
             return nn.LayerNorm(place.config.hidden)
         case "batch":  # Where the batch is the whole graph, its own statistics always serve.
-            return nn.BatchNorm1d(place.config.hidden, track_running_stats=place.pooled)
+            return nn.BatchNorm1d(place.config.hidden, track_running_stats=place.batched)
     return None

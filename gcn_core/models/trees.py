@@ -1,6 +1,7 @@
 """Gradient-boosted trees on a node's columns, its structure and summaries of its neighbourhood."""
 
-from gcn_core.models.model import NETWORK, Footprint, Model
+from gcn_core.loading.edge_summaries import width
+from gcn_core.models.model import Footprint, Model
 from gcn_core.settings.config import Config
 from gcn_core.values.graph import Graph
 
@@ -17,7 +18,7 @@ def _footprint(config: Config, graph: Graph) -> Footprint:
     """Each column is held once for all nodes, and for the training nodes in float64 too."""
     ways = 1 + (graph.directed or config.directions == "apart")
     own = min(graph.spec.width or WIDEST, WIDEST)
-    own += bool(config.edge_features) * (4 + 10 * len(graph.edge_columns))
+    own += width(graph, config.edge_features)
     return Footprint(layers=0, by_node=3 * own * (2 + ways * (1 + len(summarised(config.depth)))))
 
 
@@ -25,10 +26,5 @@ MODEL = Model(
     title="tree model",
     step="hop",
     learner="trees",
-    settings=frozenset({"directions"}),
-    ignores=NETWORK | {"pooling"},
-    preset={"lr": 0.1, "epochs": 150, "patience": 15},
-    least_depth=0,
-    embeds=False,
     footprint=_footprint,
 )

@@ -8,14 +8,16 @@ import numpy as np
 
 from gcn_core.experiments.explain.depth_predictions import Predictions, is_right
 from gcn_core.experiments.explain.nodes import node_labels, node_name
-from gcn_core.experiments.explain.receptive_field import HEAVIEST, Field
+from gcn_core.experiments.explain.receptive_field import HEAVIEST, ReceptiveField
 from gcn_core.plots import style
 from gcn_core.plots.panels import LEGEND, class_traces, legend_height
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
 
 
-def field_map(graph: Graph, nodes: Ints, points: Floats, field: Field, hop: int) -> style.Figure:
+def field_map(
+    graph: Graph, nodes: Ints, points: Floats, field: ReceptiveField, hop: int
+) -> style.Figure:
     """``nodes`` at ``points``: bright within ``hop`` hops of the field's node, faint beyond."""
     coloured, size = _coloured(graph), float(np.clip(250 / np.sqrt(len(nodes)), 4, 10))
 
@@ -54,7 +56,7 @@ def field_map(graph: Graph, nodes: Ints, points: Floats, field: Field, hop: int)
     )
 
 
-def growth(field: Field, hop: int) -> style.Figure:
+def growth(field: ReceptiveField, hop: int) -> style.Figure:
     """The number of nodes within each hop, with ``hop`` marked."""
     hops = np.arange(len(field.hops))
     bars = {
@@ -74,7 +76,7 @@ def growth(field: Field, hop: int) -> style.Figure:
     ) | {"config": {"displayModeBar": False}}
 
 
-def heaviest(graph: Graph, field: Field, hop: int) -> style.Figure:
+def heaviest(graph: Graph, field: ReceptiveField, hop: int) -> style.Figure:
     """The nodes with the largest shares after ``hop`` hops, in the colours of their classes."""
     nodes, shares = field.hops[hop].heaviest, field.hops[hop].shares
     coloured, ranks = _coloured(graph), np.arange(len(nodes))

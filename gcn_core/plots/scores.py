@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.experiments.baselines import TITLES
 from gcn_core.experiments.diagnosis.forecast import Forecast
 from gcn_core.experiments.sweep.result import BASELINE, Sweep
 from gcn_core.plots import style
@@ -14,6 +13,7 @@ from gcn_core.plots.smoothing import measure_axis, series
 from gcn_core.plots.tables import HEADINGS
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.run import Run
+from gcn_core.trials.rivals import TITLES
 
 _PARTS = {"train": ("training", style.BLUE), "val": ("validation", style.ORANGE)}
 
@@ -95,7 +95,7 @@ def tried(
 
 def depth(sweep: Sweep, part: str = "test", measure: str = "mean_cosine") -> style.Figure:
     """Score against depth, with one standard deviation over runs, and a ``measure`` below."""
-    depths = [cell.config.depth for cell in sweep.cells if cell.variant != BASELINE]
+    depths = [cell.config.depth for cell in sweep.cells if cell.name != BASELINE]
     data = []
     for name, colour, rows in series(sweep):
         x = rows["depth"].astype(str).tolist()

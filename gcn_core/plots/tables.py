@@ -10,7 +10,6 @@ from gcn_core.experiments.diagnosis.remedies import STAY
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config
-from gcn_core.tasks import task_named
 
 VERDICTS = {
     "healthy": "Healthy",
@@ -75,7 +74,7 @@ _COUNTS = {
 
 def model_name(config: Config) -> str:
     model = model_named(config.model)
-    if config.depth or not task_named(config.task).embeds:
+    if config.depth or not model.layered:
         modern = config.self_path and config.dense_head and config.layer_norm == "batch"
         return f"{config.depth}-{model.step} {'modern ' * modern}{model.title}"
     return "Matrix factorisation"

@@ -8,10 +8,9 @@ from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self
 
-from gcn_core.models import MODELS, model_named
 from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.scopes import MODELS, TASKS, model_scope
 from gcn_core.system.errors import InputError
-from gcn_core.tasks import TASKS, task_named
 
 
 def _choice(default: str, others: tuple[str, ...], help: str) -> Any:
@@ -43,7 +42,9 @@ class Config:
         tuple(TASKS),
         "What to predict: nodes' labels, missing links, items for users, or graphs' labels.",
     )
-    model: str = _choice("gcn", MODELS, "A kind of network, boosted trees or label propagation.")
+    model: str = _choice(
+        "gcn", tuple(MODELS), "A kind of network, boosted trees or label propagation."
+    )
     """Or a layer of your own: its class, or a function from two widths to a module."""
     depth: int = _number(
         2,
@@ -155,12 +156,12 @@ class Config:
                 raise InputError(
                     f"{name} has no effect with {_obstacle(name, values)}. Leave it out."
                 )
-        model = model_named(self.model)
-        model.check(self)
-        if self.init == "identity" and not model.identity_init:
-            *some, last = (name for name in MODELS if model_named(name).identity_init)
+        if applies("heads", values) and self.hidden % self.heads:
+            raise InputError(f"hidden ({self.hidden}) must be a multiple of heads ({self.heads}).")
+        if self.init == "identity" and not model_scope(self.model).identity_init:
+            *some, last = (name for name, scope in MODELS.items() if scope.identity_init)
             raise InputError(f"init=identity suits {', '.join(some)} and {last}, not {self.model}.")
-        for name in ("model", *task_named(self.task).unsuited):
+        for name in ("model", *TASKS[self.task].unsuited):
             if not _suits(name, value := values[name], self.task):
                 raise InputError(f"{name}={value} does not suit task={self.task}. Choose another.")
 
@@ -230,30 +231,24 @@ def choices(name: str, task: str) -> list[str]:
 def limits(name: str, task: str, model: str = Config.model) -> tuple[Any, Any]:
     low, high = SETTINGS[name].metadata["range"]
     if name == "depth":
-        low = min(task_named(task).least_depth, model_named(model).least_depth)
+        low = min(TASKS[task].least_depth, model_scope(model).least_depth)
     return low, high
 
 
 def _suits(name: str, value: str, task: str) -> bool:
-    kind = task_named(task)
     if name == "model":
-        model = model_named(value)
-        if kind.embeds:
-            return model.embeds
-        return model.classifies and (model.pools or not kind.pooled)
-    return value not in kind.unsuited.get(name, ())
+        return task in model_scope(value).tasks
+    return value not in TASKS[task].unsuited.get(name, ())
 
 
 @cache
 def _idle(model: str, task: str) -> dict[str, str]:
     """The settings that only other models or other tasks have, each with its obstacle."""
-    kind = task_named(task)
-    of_tasks = {name for other in TASKS for name in task_named(other).settings} - kind.settings
-    of_models = {name for other in MODELS for name in model_named(other).settings}
-    of_models = of_models.difference(model_named(model).settings).union(model_named(model).ignores)
-    return dict.fromkeys(of_tasks | kind.overrides, f"task={task}") | dict.fromkeys(
-        of_models, f"model={model}"
-    )
+    kind, scope = TASKS[task], model_scope(model)
+    of_tasks = {name for other in TASKS.values() for name in other.settings} - {*kind.settings}
+    of_models = {name for other in MODELS.values() for name in other.settings} - {*scope.settings}
+    idle = dict.fromkeys([*of_tasks, *kind.overrides], f"task={task}")
+    return idle | dict.fromkeys([*of_models, *scope.ignores], f"model={model}")
 
 
 def _obstacle(name: str, values: dict[str, Any]) -> str:

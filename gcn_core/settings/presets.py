@@ -5,11 +5,10 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from gcn_core.models import MODELS, model_named
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.own_layer import OwnLayer
+from gcn_core.settings.scopes import MODELS, TASKS, model_scope
 from gcn_core.system.errors import InputError
-from gcn_core.tasks import task_named
 
 # A deep stack of random matrices does not train, whatever its remedy. One that starts as plain
 # propagation does. It is narrow and stops early because the diagnosis runs it while a user waits.
@@ -71,7 +70,7 @@ def configure(preset: str | None = None, **settings: Any) -> Config:
         raise InputError(f"There is no preset {preset!r}. Choose one of {', '.join(PRESETS)}.")
     given = _recipe(preset) | _recipe(settings.get("model")) | settings
     task = Config(task=given.get("task", Config.task)).task
-    kind = task_named(task)
+    kind = TASKS[task]
     preset = preset or Config(task, settings.get("model", kind.default_model)).model
     base = Config(**_recipe(preset)).but(task=task)
     fitted = {name: value for name, value in kind.recipe.items() if applies(name, vars(base))}
@@ -80,8 +79,8 @@ def configure(preset: str | None = None, **settings: Any) -> Config:
 
 def _recipe(name: Any) -> dict[str, Any]:
     """Where a preset differs from the defaults. Nothing, for what is not a preset's name."""
-    if name in MODELS or isinstance(name, OwnLayer):
-        return {"model": name, **model_named(name).preset}
+    if isinstance(name, OwnLayer) or name in tuple(MODELS):
+        return {"model": name, **model_scope(name).preset}
     return (_TEXTBOOK | _DEEP_STACKS)[name] if name in PRESETS else {}
 
 
@@ -102,7 +101,7 @@ def for_same_data(preset: str, config: Config) -> Config:
     # A preset's epochs are single steps, and these are hundreds.
     if config.fanout and applies("fanout", own):
         names += ("fanout", "batch_size", "epochs")
-    ignored = {*model_named(own["model"]).ignores}
+    ignored = {*model_scope(own["model"]).ignores}
     if config.feature_norm == Config.feature_norm:  # Nobody chose it, so the preset may.
         ignored.add("feature_norm")
     return configure(preset, **{n: getattr(config, n) for n in names if n not in ignored})
@@ -118,7 +117,7 @@ def search_base(config: Config) -> Config:
 
 def shortest_settings(config: Config) -> dict[str, Any]:
     """The fewest arguments of ``configure`` that give ``config``."""
-    options, default = [], task_named(config.task).default_model
+    options, default = [], TASKS[config.task].default_model
     for name, base in presets_for(config.task).items():
         if base.model == config.model:
             start = {} if name == default else {"model" if name == base.model else "preset": name}

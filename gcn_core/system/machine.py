@@ -2,6 +2,8 @@
 
 import math
 import os
+import threading
+import time
 
 import proclimits
 import psutil
@@ -25,3 +27,17 @@ def cap_threads() -> None:
     """Call it before torch and numpy load. They start a thread for each of the host's cores."""
     if limit := proclimits.get_cpu_limit():
         os.environ.setdefault("OMP_NUM_THREADS", str(math.ceil(limit)))
+
+
+def end_with(parent: int) -> None:
+    """End this process when ``parent`` does. One that is killed cannot end its helpers itself."""
+
+    def watch() -> None:
+        try:
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()

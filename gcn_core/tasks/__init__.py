@@ -1,16 +1,11 @@
-"""What is predicted: the split, the message graph, the batches, the loss and the evaluation.
-
-A task's file is imported when it is first asked for, so that listing the tasks loads no torch.
-"""
+"""What is predicted: the split, the message graph, the batches, the loss and the evaluation."""
 
 from functools import cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from gcn_core.tasks.task import Task
+from gcn_core.tasks.task import Task
 
-TASKS = {
+_CLASSES = {
     "node": "node:NodeTask",
     "link": "link:LinkTask",
     "recommend": "recommend:RecommendTask",
@@ -19,5 +14,5 @@ TASKS = {
 
 
 @cache
-def task_named(name: str) -> "type[Task]":
-    return resolve_name(f"{__name__}.{TASKS[name]}")
+def task_named(name: str) -> type[Task]:
+    return resolve_name(f"{__name__}.{_CLASSES[name]}")

@@ -130,15 +130,21 @@ class Classes(Target):
     def strata(self) -> Ints:
         return self.y
 
-    def table(self, answers: Answers, threshold: float | None) -> pd.DataFrame:
-        """Predicted classes and probabilities. ``threshold`` is for the positive one of two."""
-        chances = self.expected(answers)
-        predicted = chances.argmax(1)
-        if threshold is not None:
-            if len(self.names) != 2 or not 0 <= threshold <= 1:
-                raise InputError("A threshold needs two classes, and must be from 0 to 1.")
-            hit = chances[:, self.positive] >= threshold
-            predicted = np.where(hit, self.positive, 1 - self.positive)
+    def _named(self, chances: Floats, threshold: float | None) -> Ints:
+        """The likeliest class or, from ``threshold`` on, the positive one of two."""
+        if threshold is None:
+            return chances.argmax(1)
+        if len(self.names) != 2 or not 0 <= threshold <= 1:
+            raise InputError("A threshold needs two classes, and must be from 0 to 1.")
+        return np.where(chances[:, self.positive] >= threshold, self.positive, 1 - self.positive)
+
+    def ruled(self, answers: Answers, metric: str, threshold: float) -> Answers:
+        if metric in _OF_RANKS:
+            return answers
+        return np.eye(2)[self._named(self.expected(answers), threshold)]
+
+    def table(self, chances: Floats, threshold: float | None) -> pd.DataFrame:
+        predicted = self._named(chances, threshold)
         return pd.DataFrame(
             {
                 "predicted": np.array(self.names)[predicted],
@@ -161,27 +167,47 @@ class Classes(Target):
             f"{accuracy.write(own)} against {accuracy.write(guess)})"
         )
 
-    def threshold(self, answers: Answers) -> float | None:
-        if not self.ranks:
+    def threshold(self, chances: Floats, cases: Ints) -> float | None:
+        """That with the best F1 of the positive class or, if the other is rare, of that."""
+        if len(self.names) != 2 or self.obstacle(cases):
             return None
-        cases = self.cases["val"]
-        chances = self.expected(answers[cases])[:, self.positive]
-        return metrics.best_threshold(self.y[cases] == self.positive, chances)
+        hits, chances = self.y[cases] == self.positive, chances[:, self.positive]
+        if self.has_rare_class and self.sizes.argmax() == self.positive:
+            return float(np.nextafter(-metrics.best_threshold(~hits, -chances), 1))
+        return metrics.best_threshold(hits, chances)
+
+    def rule(self, chances: Floats, cases: Ints) -> float | None:
+        """A rare class is seldom the likelier. But a threshold that names it for all is none."""
+        if not self.has_rare_class or self.config.metric in _OF_CLASSES:
+            return None
+        threshold = self.threshold(chances, cases)
+        return threshold if np.ptp(self._named(chances, threshold)) else None
+
+    def describe_rule(self, threshold: float) -> str:
+        return (
+            f"{self.names[self.positive]!r} is predicted from a probability of {threshold:.3g} "
+            "on, and accuracy and macro-F1 follow that rule."
+        )
+
+    def obstacle(self, cases: Ints) -> str:
+        first, *others = np.unique(self.y[cases])
+        return "" if others else f"has only the class {self.names[first]!r}"
 
     def confusion(self, tested: Tested, threshold: float | None) -> pd.DataFrame:
         (logits, cases), classes = tested, pd.Index(self.names)
-        predicted = classes.get_indexer(self.table(logits[cases], threshold)["predicted"])
+        predicted = self._named(self.expected(logits[cases]), threshold)
         counts = metrics.confusion(self.y[cases], predicted, len(classes))
         return pd.DataFrame(counts, classes.rename("label"), classes.rename("predicted"))
 
-    def warnings(self, tested: Tested, stopped: bool) -> Iterator[str]:
+    def warnings(self, tested: Tested, threshold: float | None, stopped: bool) -> Iterator[str]:
         logits, cases = tested
-        counts = np.bincount(logits.argmax(1), minlength=1)
+        named = logits if threshold is None else self.ruled(logits, "accuracy", threshold)
+        counts = np.bincount(named.argmax(1), minlength=1)
         top, rest = counts.argmax(), counts.sum() - counts.max()
         if rest <= np.sum(self.y[cases] != top) / 100 and not stopped:
             extent = "nearly all" if rest else "all"
             yield f"The model predicts {self.names[top]!r} for {extent} {self.unit}."
-        yield from super().warnings(tested, stopped)
+        yield from super().warnings(tested, threshold, stopped)
         absent = np.setdiff1d(range(len(self.names)), self.y[cases]).tolist()
         if len(cases) and absent:
             names = ", ".join(repr(self.names[k]) for k in absent[:5])
@@ -189,6 +215,9 @@ class Classes(Target):
                 f"The test scores leave out {len(absent)} of the classes, which have too few "
                 f"labels to test on: {names}."
             )
+        if unlearnt := np.setdiff1d(self.y[cases], np.flatnonzero(self.sizes)).tolist():
+            names = ", ".join(repr(self.names[k]) for k in unlearnt[:5])
+            yield f"The training part lacks {names}, which the model can therefore never predict."
 
 
 def _logits(chances: Floats) -> Floats:

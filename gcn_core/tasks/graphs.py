@@ -1,8 +1,9 @@
 """Graph classification. The encoder gives each node logits, and pooling adds them up by graph."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from gcn_core.tasks import splits
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.subgraphs import pooling, with_nodes
 from gcn_core.tasks.task import Answers, Batch, Split, Targets
-from gcn_core.values.features import Floats
+from gcn_core.values.features import Floats, Ints, Matrix
 from gcn_core.values.graph import Graph
 
 NOT_A_COLLECTION = (
@@ -29,19 +30,6 @@ NOT_A_COLLECTION = (
 class GraphTask(LabelTask):
     unit = "graphs"
     visible = "Each graph is scored by a model that never trained on it or was selected by it."
-    pooled = True
-    settings = LabelTask.settings | {"pooling", "folds"}
-    overrides = frozenset({"dense_head", "output_heads"})  # It always has a dense head.
-    # Ids cannot serve an unseen graph, and PairNorm would mix the graphs of a batch.
-    unsuited: ClassVar = {"inputs": ("ids",), "layer_norm": ("pairnorm",)}
-    recipe: ClassVar = {
-        "hidden": 32,
-        "dropout": 0,
-        "bias": True,
-        "weight_decay": 0,
-        "batch_size": 32,
-        "epochs": 60,
-    }
     depths = (1, 2, 4, 8)
 
     @classmethod
@@ -58,6 +46,10 @@ class GraphTask(LabelTask):
             return splits.folds(y, config)
         return [splits.named(splits.by_class(y, own, config), graph, config)]
 
+    @cached_property
+    def folds(self) -> Sequence[Self]:
+        return [replace(self, split=split) for split in self.splits(self.graph, self.config)]
+
     @staticmethod
     def ids(graph: Graph) -> pd.Index:
         if graph.graph_ids is None:
@@ -72,8 +64,25 @@ class GraphTask(LabelTask):
         pool = self._pooling if graph is self.graph else pooling(graph, self.config.pooling)
         return pool @ output.numpy()
 
-    def by_case(self, columns: Floats, graph: Graph) -> Floats:
-        return np.hstack([pooling(graph, how) @ columns for how in ("mean", "sum")])
+    def case_inputs(self, x: Matrix) -> Matrix:
+        return pooling(self.graph, "mean") @ x
+
+    def case_columns(self, blocks: Iterable[Floats], graph: Graph) -> Iterator[Floats]:
+        """The mean and the sum of the nodes' columns and of their squares, and the graph's size.
+
+        Without the squares, pooling would undo the averaging over neighbours.
+        """
+        mean, total = pooling(graph, "mean"), pooling(graph, "sum")
+        for block in blocks:
+            both = np.hstack([block, block**2])
+            yield np.hstack([mean @ both, total @ both])
+        yield total @ np.ones((graph.num_nodes, 1), np.float32)
+        if self.config.depth:
+            strength = graph.matrix.sum(axis=1)[:, None]
+            yield np.hstack([mean @ strength, total @ strength])
+
+    def nodes_of(self, cases: Ints) -> Ints:
+        return np.sort(self._pooling[cases].indices)
 
     def by_node(self, answers: Floats, graph: Graph) -> Floats:
         return pooling(graph, "mean" if self.config.pooling == "sum" else "sum").T @ answers
@@ -85,9 +94,8 @@ class GraphTask(LabelTask):
     def batches(self, rng: np.random.Generator) -> Iterator[Batch]:
         """A few graphs at a time, side by side in one block-diagonal graph."""
         for graphs, share in self._shuffled(self.cases["train"], rng):
-            pool = self._pooling[graphs]
-            nodes = np.sort(pool.indices)
-            targets = Sparse.of(pool[:, nodes]), *self.target.truth(graphs)
+            nodes = self.nodes_of(graphs)
+            targets = Sparse.of(self._pooling[graphs][:, nodes]), *self.target.truth(graphs)
             yield Batch(targets, share, nodes, with_nodes(self.graph, nodes))
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:

@@ -2,30 +2,34 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from torch import Tensor
 
 from gcn_core.loading.summary import per_example
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.number import Number
 from gcn_core.tasks.shortlist import Check, checked, likeliest
+from gcn_core.tasks.splits import split_column
+from gcn_core.tasks.subgraphs import as_of
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
-from gcn_core.tasks.task import Answers, Ask, Result, Task, Tested
-from gcn_core.values.features import Floats, Ints
+from gcn_core.tasks.task import Answering, Answers, Request, Task, Tested, Validated
+from gcn_core.values.features import Floats, Ints, Matrix
 from gcn_core.values.graph import PARTS, Graph
 
 TARGETS: dict[str, type[Target]] = {"classes": Classes, "number": Number, "tags": Tags}
-INHERITED = (
-    *("directed", "repeats", "negative_weights", "keep_nodes"),
-    *("weight", "relation", "time", "text"),
-)
-"""Options of ``read`` that shape a graph, and so must be the same for new files."""
+MOST_CASES = 20_000
+"""About the most cases that a quick rival trains on, or validates on. All test cases are scored."""
+MOST_TREES = 1500
+"""A round grows a tree for each class, so many classes get fewer rounds."""
+GRAPHLESS_TREES = "trees_without_graph"
 NO_LABELS = (
     "The graph has no labels. Give it a node table and name the label column (--label), or choose "
     "a task that needs none (--task link, or --task recommend for a log of users and items)."
@@ -35,10 +39,16 @@ NO_LABELS = (
 @dataclass(frozen=True, eq=False)
 class LabelTask(Task):
     options = frozenset({"threshold", "top", "of"})
-    settings = frozenset({"class_weights", "metric", "batch_size", "edge_features", "directions"})
+    offers = frozenset({"ranked_list", "file_splits"})
+    # Labels are not needed, and a guessed one could take a feature column away.
+    reading: ClassVar = {"label": ""}
 
     def __post_init__(self) -> None:
         _ = self.target  # Labels that cannot be learnt are refused now.
+
+    @classmethod
+    def can_learn(cls, graph: Graph) -> bool:
+        return graph.y is not None
 
     @staticmethod
     @abstractmethod
@@ -49,9 +59,53 @@ class LabelTask(Task):
     def logits(self, output: Tensor, graph: Graph) -> Answers:
         """One row for each of ``ids(graph)``, from the encoder's output on that graph."""
 
-    def by_case(self, columns: Floats, graph: Graph) -> Floats:
-        """Columns with a row for each node, as columns with a row for each case."""
-        return columns
+    def case_inputs(self, x: Matrix) -> Matrix:
+        """The inputs, with a row for each case."""
+        return x
+
+    def case_columns(self, blocks: Iterable[Floats], graph: Graph) -> Iterable[Floats]:
+        """The columns that trees read of each case, from those of each node."""
+        return blocks
+
+    def nodes_of(self, cases: Ints) -> Ints:
+        return cases
+
+    @property
+    def dated(self) -> bool:
+        graph = self.graph
+        timed = graph.node_times is not None or graph.plain
+        return graph.split_ends is not None and timed and self.config.split == "auto"
+
+    @property
+    def message_graph(self) -> Graph:
+        return as_of(self.graph)[0] if self.dated else self.graph
+
+    @cached_property
+    def later(self) -> Mapping[str, tuple[Ints, Graph]]:
+        if not self.dated:
+            return {}
+        _, validated, tested = as_of(self.graph)
+        return {
+            "val": (self.nodes_of(self.cases["val"]), validated),
+            "test": (self.nodes_of(self.cases["test"]), tested),
+            "unlabelled": (self.nodes_of(np.flatnonzero(self.split.parts < 0)), self.graph),
+        }
+
+    def rivals(self) -> dict[str, Config]:
+        """The trees take fewer and larger steps than their preset, since a user is waiting."""
+        rounds = int(np.clip(MOST_TREES // self.outputs, 5, 30))
+        trees = for_same_data("trees", self.config).but(lr=0.3, epochs=rounds, patience=10, seed=0)
+        return super().rivals() | {GRAPHLESS_TREES: trees.but(depth=0), "trees": trees}
+
+    def thinned(self) -> Self:
+        """Each class in proportion, so that a rare one keeps some."""
+        parts, rng = self.split.parts.copy(), np.random.default_rng(0)
+        for part in ("train", "val"):
+            cases = rng.permutation(self.cases[part])
+            classes = pd.Series(cases).groupby(self.target.strata[cases])
+            kept = classes.cumcount() < classes.transform("size") * MOST_CASES / len(cases)
+            parts[cases[~kept]] = -1
+        return replace(self, split=self.split._replace(parts=parts))
 
     def by_node(self, answers: Floats, graph: Graph) -> Floats:
         """An output whose ``logits`` are ``answers``."""
@@ -101,21 +155,29 @@ class LabelTask(Task):
             return np.nan
         return self.target.score(answers, cases, metric or self.target.metric)
 
+    def ruled(self, answers: Answers, metric: str, threshold: float | None) -> Answers:
+        return answers if threshold is None else self.target.ruled(answers, metric, threshold)
+
+    def rescaled(self, answers: Answers, fold: Self) -> Answers:
+        return self.target.rescaled(answers, fold.target)
+
+    def obstacle(self, cases: Ints) -> str:
+        return self.target.obstacle(cases) if len(cases) else "has no labels"
+
     def guess(self) -> Answers:
         return self.target.guess()
 
     def flaw(self, scores: Mapping[str, float], guessed: Mapping[str, float]) -> str:
         return self.target.flaw(scores, guessed)
 
-    def table(self, result: Result, ask: Ask) -> pd.DataFrame:
-        answers, tested = result.tested
-        if ask.top:
-            return likeliest(
-                self.target, self.ids(self.graph), answers, self.candidates(result.tested), ask
-            )
+    def table(self, predictor: Answering, request: Request) -> pd.DataFrame:
+        expected, tested = predictor.expected(), predictor.tested[1]
+        if request.top:
+            cases = self.candidates(predictor.tested)
+            return likeliest(self.target, self.ids(self.graph), expected, cases, request)
         split = np.array([*PARTS, ""])[self.split.parts]
         split[tested] = "test"
-        table = self._named(self.graph, answers, ask)
+        table = self._named(self.graph, expected, request.threshold)
         place = 2 + ("confidence" in table)
         table.insert(place, "label", per_example(self.graph, self.graph.labels()))
         table.insert(place + 1, "split", split)
@@ -125,42 +187,38 @@ class LabelTask(Task):
         """What a ranked list is drawn from: the unlabelled cases, or else the test cases."""
         return np.flatnonzero(self.y < 0) if (self.y < 0).any() else tested[1]
 
-    def check(self, tested: Tested, ask: Ask) -> Check:
+    def check(self, tested: Tested, request: Request, untrained: bool) -> Check:
         """What the test labels say of a ranked list."""
         pool, unit = len(self.candidates(tested)), self.unit
         among = f"The {pool:,} unlabelled {unit} are ranked."
         if (self.y >= 0).all():
             among = f"All {unit} are labelled, so the {pool:,} test {unit} are ranked."
-        return checked(self.target, tested, ask, pool, among)
+        if untrained:
+            among += " The model is untrained, so the list owes nothing to the labels."
+        return checked(self.target, tested, request, pool, among)
 
-    def predict(self, outputs: Iterable[Tensor], graph: Graph, ask: Ask) -> pd.DataFrame:
+    def predict(self, predictor: Answering, graph: Graph, request: Request) -> pd.DataFrame:
         cases = np.arange(len(self.ids(graph)))  # It refuses the wrong kind of graph.
-        answers = np.mean([self.logits(output, graph) for output in outputs], axis=0)
-        if not ask.top:
-            return self._named(graph, answers, ask)
+        expected = predictor.expected(graph)
+        if not request.top:
+            return self._named(graph, expected, request.threshold)
         if graph.y is not None and (unknown := per_example(graph, graph.y) < 0).any():
             cases = cases[unknown]
-        return likeliest(self.target, self.ids(graph), answers, cases, ask)
+        return likeliest(self.target, self.ids(graph), expected, cases, request)
 
-    def _named(self, graph: Graph, answers: Answers, ask: Ask) -> pd.DataFrame:
-        table = self.target.table(answers, ask.threshold)
+    def _named(self, graph: Graph, expected: Floats, threshold: float | None) -> pd.DataFrame:
+        table = self.target.table(expected, threshold)
         table.insert(0, "id", self.ids(graph))
         return table
 
-    def reading(self) -> dict[str, Any]:
-        trained_with = self.graph.report.arguments
-        options = {name: trained_with[name] for name in INHERITED if name in trained_with}
-        if self.graph.weights is None:
-            options["weight"] = ""
-        # Labels are not needed, and a guessed one could take a feature column away.
-        return options | {"task": self.config.task, "label": ""}
+    def threshold(self, folds: Validated) -> float | None:
+        return self.target.threshold(*_validated(folds))
 
-    @property
-    def has_rare_class(self) -> bool:
-        return self.target.has_rare_class
+    def rule(self, folds: Validated) -> float | None:
+        return self.target.rule(*_validated(folds))
 
-    def threshold(self, answers: Answers) -> float | None:
-        return self.target.threshold(answers)
+    def describe_rule(self, threshold: float | None) -> str:
+        return "" if threshold is None else self.target.describe_rule(threshold)
 
     def confusion(self, tested: Tested, threshold: float | None) -> pd.DataFrame:
         return self.target.confusion(tested, threshold)
@@ -173,11 +231,26 @@ class LabelTask(Task):
         if config.directions == "apart" and not (graph.outgoing != graph.outgoing.T).nnz:
             yield "Every edge goes both ways, so there are no directions to keep apart."
 
-    def warnings(self, result: Result) -> Iterator[str]:
-        return self.target.warnings(result.tested, bool(result.stopped))
+    def warnings(self, predictor: Answering, stopped: bool) -> Iterator[str]:
+        yield from self.target.warnings(predictor.tested, predictor.threshold, stopped)
+        yield from super().warnings(predictor, stopped)
+        graph, sizes = self.graph, [len(cases) for cases in self.cases.values()]
+        if graph.schema.dates and (graph.split is None or self.config.split != "auto"):
+            yield graph.schema.undated_split
+        if (column := split_column(graph, self.config)) and max(sizes[1:]) > sizes[0]:
+            yield (
+                f"Only {sizes[0] / sum(sizes):.0%} of the labelled {self.unit} train, because "
+                f"many share one value of {column!r}. A finer column would split them more evenly."
+            )
 
     def choices(self, inputs: str) -> str:
         for role in self.graph.report.roles:
             if role.option == "label" and role.column:
                 return f"Label: the column {role.column!r} ({role.reason}). {inputs}"
         return inputs
+
+
+def _validated(folds: Validated) -> tuple[Floats, Ints]:
+    """What is expected of the validation cases of all folds, and those cases."""
+    expected = [task.target.expected(answers[task.cases["val"]]) for task, answers in folds]
+    return np.concatenate(expected), np.concatenate([task.cases["val"] for task, _ in folds])

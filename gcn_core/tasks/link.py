@@ -1,8 +1,8 @@
 """Link prediction. A pair's score is the dot product of its two nodes' outputs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,19 +15,19 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
+from gcn_core.tasks.pairs import PairTask
 from gcn_core.tasks.ranking import best_items
-from gcn_core.tasks.subgraphs import contains, pair_keys, without_pairs
+from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
 from gcn_core.tasks.task import (
     TEST,
     TRAIN,
     VAL,
+    Answering,
     Answers,
-    Ask,
     Batch,
-    Result,
+    Request,
     Split,
     Targets,
-    Task,
 )
 from gcn_core.values.features import Ints
 from gcn_core.values.graph import Graph
@@ -35,7 +35,7 @@ from gcn_core.values.graph import Graph
 TOP_LINKS = 1000
 
 
-class LinkTask(Task):
+class LinkTask(PairTask):
     """The cases are the linked pairs, then about as many unlinked ones."""
 
     unit = "linked and unlinked pairs"
@@ -45,20 +45,8 @@ class LinkTask(Task):
     )
     metrics = ("roc_auc", "ap")
     trivial = "chance"
-    embeds = True
+    reading: ClassVar = {"directed": True}  # Each pair to score keeps its order.
     row_normalises = False  # Every dot product would start near zero, and train slowly.
-    unsuited: ClassVar = {"split": ("per-class",)}
-    # Dropping edges makes training resemble the test, where the link in question is absent.
-    recipe: ClassVar = {
-        "hidden": 128,
-        "bases": 4,
-        "drop_edge": 0.5,
-        "dropout": 0,
-        "lr": 0.003,
-        "weight_decay": 0,
-        "epochs": 200,
-        "patience": 50,
-    }
     depths = (1, 2, 3, 4, 8)
 
     @classmethod
@@ -69,24 +57,19 @@ class LinkTask(Task):
             )
         rng, n = np.random.default_rng(config.split_seed), graph.num_nodes
         links = _links(graph)
-        rank, name = rng.permutation(len(links)) / max(len(links), 1), "85/5/10"
-        if graph.times is not None and config.split == "auto":  # The latest links are the test.
-            when = pd.Series(graph.times).groupby(pair_keys(graph.edges, n)).min()[links]
-            rank, name = 1 - when.rank(method="max").to_numpy() / len(links), "85/5/10 by time"
-            parts = np.select([rank < 0.1, rank < 0.15], [TEST, VAL], TRAIN)
-        else:
+        if _at_random(graph, config):
+            rank, name = rng.permutation(len(links)) / max(len(links), 1), "85/5/10"
             parts = np.select([rank < 0.05, rank < 0.15], [VAL, TEST], TRAIN)
-        if graph.held_out is not None and config.split == "auto":
-            known = np.isin(links, pair_keys(graph.edges[:, ~graph.held_out], n))
-            parts = np.where(known, np.where(rng.random(len(links)) < 0.05, VAL, TRAIN), TEST)
-            name = "the test file, and 5% of the rest to validate"
-
-        # Half of the unlinked pairs at most, so that training has others to draw from.
-        count = min(len(links), (n * (n - 1) // 2 - len(links)) // 2)
-        negatives = np.zeros(0, np.int64)
-        while len(negatives) < count:
-            negatives = pd.unique(np.r_[negatives, _draw_pairs(n, links, count, rng)])[:count]
-        negative_parts = rng.permutation(parts)[:count]
+            negatives = _unlinked(np.arange(n), n, links, len(links), rng)
+            negative_parts = rng.permutation(parts)[: len(negatives)]
+        else:
+            parts, name = _given_parts(graph, links, rng)
+            known, tested = links[parts != TEST], int((parts == TEST).sum())
+            early = _unlinked(np.unique(np.divmod(known, n)), n, known, len(known), rng)
+            early_parts = rng.permutation(parts[parts != TEST])[: len(early)]
+            late = _unlinked(np.arange(n), n, np.union1d(links, early), tested, rng)
+            negatives = np.r_[early, late]
+            negative_parts = np.r_[early_parts, np.full(len(late), TEST)]
         if len(set(parts) & set(negative_parts)) < 3:
             raise InputError(
                 f"With {len(links):,} links among {n:,} nodes there are too few linked or unlinked "
@@ -105,8 +88,11 @@ class LinkTask(Task):
 
     @cached_property
     def message_graph(self) -> Graph:
-        held_out = (self._linked == 1) & (self.split.parts != TRAIN)
-        return without_pairs(self.graph, self._keys[held_out])
+        graph, held_out = self.graph, self._keys[(self._linked == 1) & (self.split.parts != TRAIN)]
+        if not _at_random(graph, self.config):
+            start = _first_times(graph)[held_out].min() if graph.held_out is None else np.inf
+            graph = known_before(graph, start)
+        return without_pairs(graph, held_out)
 
     def _ends(self, keys: Ints) -> tuple[Tensor, Tensor]:
         a, b = np.divmod(keys, self.graph.num_nodes)
@@ -117,19 +103,24 @@ class LinkTask(Task):
         return *self._ends(self._keys[cases]), torch.tensor(self._linked[cases]).float()
 
     def batches(self, rng: np.random.Generator) -> Iterator[Batch]:
-        """The training links against fresh negatives.
-
-        These avoid every scored pair, linked or not. So none is a true edge, and yet avoiding a
-        test pair says nothing about which kind it is.
-        """
+        """The training links against fresh negatives."""
         links = self._keys[(self._linked == 1) & (self.split.parts == TRAIN)]
-        negatives = _draw_pairs(self.graph.num_nodes, self._scored, len(links), rng)
+        nodes, avoided = self._drawn_from
+        negatives = _draw_pairs(nodes, self.graph.num_nodes, avoided, len(links), rng)
         linked = torch.cat([torch.ones(len(links)), torch.zeros(len(links))]).float()
         yield Batch((*self._ends(np.r_[links, negatives]), linked))
 
     @cached_property
-    def _scored(self) -> Ints:
-        return np.sort(self._keys)
+    def _drawn_from(self) -> tuple[Ints, Ints]:
+        """The nodes that training's negatives join, and the scored pairs that they avoid.
+
+        A random split avoids its test pairs too, linked or not, which says nothing of their kind.
+        """
+        n = self.graph.num_nodes
+        if _at_random(self.graph, self.config):
+            return np.arange(n), np.sort(self._keys)
+        known = np.sort(self._keys[self.split.parts != TEST])
+        return np.unique(np.divmod(known, n)), known
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         a, b, linked = targets
@@ -156,9 +147,9 @@ class LinkTask(Task):
         counts[1, self.cases["test"]] = shared @ (1 / np.log(np.maximum(near.sum(axis=1), 2)))
         return {"common_neighbours": counts[0], "adamic_adar": counts[1], **super().heuristics()}
 
-    def table(self, result: Result, ask: Ask) -> pd.DataFrame:
+    def table(self, predictor: Answering, request: Request) -> pd.DataFrame:
         """The likeliest links that the whole graph lacks."""
-        output, n, top = result.output, self.graph.num_nodes, ask.top or TOP_LINKS
+        output, n, top = predictor.output, self.graph.num_nodes, request.top or TOP_LINKS
         known = self._neighbours(self.graph) + sp.eye_array(n, format="csr")
         best = np.zeros((0, 3))
         for rows, partners, scores in best_items(output, output, known, top):
@@ -169,9 +160,9 @@ class LinkTask(Task):
         source, target = (self.graph.ids[best[:, end].astype(int)] for end in (0, 1))
         return pd.DataFrame({"source": source, "target": target, "score": expit(best[:, 2])})
 
-    def predict(self, outputs: Iterable[Tensor], pairs: Graph, ask: Ask) -> pd.DataFrame:
+    def _for_pairs(self, output: Tensor, pairs: Graph, top: int | None) -> pd.DataFrame:
         """A score for each edge of ``pairs``, best first; none for a node that is unknown."""
-        (output,), ends = outputs, self.graph.ids.get_indexer(pairs.ids)[pairs.edges]
+        ends = self.graph.ids.get_indexer(pairs.ids)[pairs.edges]
         known = (ends >= 0).all(0)
         if not known.any():
             raise InputError("None of these pairs joins two nodes that the model was trained on.")
@@ -184,10 +175,7 @@ class LinkTask(Task):
                 "score": np.where(known, scores, np.nan),
                 "note": np.select([~known, linked], ["unknown node", "already linked"], ""),
             }
-        ).sort_values("score", ascending=False, kind="stable", ignore_index=True)[: ask.top]
-
-    def reading(self) -> dict[str, Any]:
-        return {"task": "link", "directed": True}  # Each pair to score keeps its order.
+        ).sort_values("score", ascending=False, kind="stable", ignore_index=True)[:top]
 
     @staticmethod
     def _neighbours(graph: Graph) -> sp.csr_array:
@@ -204,10 +192,38 @@ def _links(graph: Graph) -> Ints:
     return np.unique(pair_keys(graph.edges[:, graph.edges[0] != graph.edges[1]], graph.num_nodes))
 
 
-def _draw_pairs(n: int, avoided: Ints, count: int, rng: np.random.Generator) -> Ints:
+def _at_random(graph: Graph, config: Config) -> bool:
+    return config.split != "auto" or (graph.times is None and graph.held_out is None)
+
+
+def _first_times(graph: Graph) -> pd.Series:
+    return pd.Series(graph.times).groupby(pair_keys(graph.edges, graph.num_nodes)).min()
+
+
+def _given_parts(graph: Graph, links: Ints, rng: np.random.Generator) -> tuple[Ints, str]:
+    """The test links are those of the test file, or else the latest."""
+    if graph.held_out is None:
+        rank = 1 - _first_times(graph)[links].rank(method="max").to_numpy() / len(links)
+        return np.select([rank < 0.1, rank < 0.15], [TEST, VAL], TRAIN), "85/5/10 by time"
+    known = np.isin(links, pair_keys(graph.edges[:, ~graph.held_out], graph.num_nodes))
+    parts = np.full(len(links), TEST)
+    parts[known] = np.where(rng.random(known.sum()) < 0.05, VAL, TRAIN)
+    return parts, "the test file, and 5% of the rest to validate"
+
+
+def _unlinked(nodes: Ints, n: int, avoided: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Distinct pairs of ``nodes``: half of the free ones at most, so that training has others."""
+    count = min(count, (len(nodes) * (len(nodes) - 1) // 2 - len(avoided)) // 2)
     keys = np.zeros(0, np.int64)
     while len(keys) < count:
-        ends = rng.integers(n, size=(2, count + 100))
+        keys = pd.unique(np.r_[keys, _draw_pairs(nodes, n, avoided, count, rng)])[:count]
+    return keys
+
+
+def _draw_pairs(nodes: Ints, n: int, avoided: Ints, count: int, rng: np.random.Generator) -> Ints:
+    keys = np.zeros(0, np.int64)
+    while len(keys) < count:
+        ends = nodes[rng.integers(len(nodes), size=(2, count + 100))]
         drawn = pair_keys(ends[:, ends[0] != ends[1]], n)
         keys = np.r_[keys, drawn[~contains(avoided, drawn)]]
     return keys[:count]

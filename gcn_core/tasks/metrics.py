@@ -33,9 +33,13 @@ class Metric:
         return first - second if self.higher_is_better else second - first
 
     def write(self, value: float) -> str:
+        if math.isnan(value):
+            return "undefined"
         return f"{value:.1%}" if self.share else write_number(value)
 
     def write_lead(self, size: float, margin: float) -> str:
+        if math.isnan(size + margin):
+            return "these cases cannot tell them apart"
         if self.share:
             return f"{100 * size:+.1f} ± {100 * margin:.1f} points"
         return f"{size:+.3g} ± {margin:.2g}"

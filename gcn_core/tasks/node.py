@@ -1,7 +1,7 @@
 """Predicting the labels of nodes."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,21 @@ import torch
 from torch import Tensor
 
 from gcn_core.settings.config import Config
+from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.labels import NO_LABELS, LabelTask
-from gcn_core.tasks.splits import by_class, named, rotations
-from gcn_core.tasks.subgraphs import as_of
+from gcn_core.tasks.splits import by_class, named, rotations, split_column
 from gcn_core.tasks.task import Answers, Batch, Split, Targets
-from gcn_core.values.features import Ints
 from gcn_core.values.graph import Graph
+
+FEW_CASES = 400
+"""With fewer validation cases, accuracy has a standard error of over two points."""
 
 
 class NodeTask(LabelTask):
     unit = "nodes"
-    labels_nodes = True
-    settings = LabelTask.settings | {"fanout"}
+    offers = LabelTask.offers | {"diagnosis", "reasons", "influence", "edge_noise"}
     depths = (1, 2, 3, 4, 8, 16, 32)
 
     @classmethod
@@ -42,45 +43,35 @@ class NodeTask(LabelTask):
         return graph.ids
 
     @property
-    def dated(self) -> bool:
-        return (
-            self.graph.split_ends is not None
-            and self.config.split == "auto"
-            and self.graph.arcs.times is not None
-        )
-
-    @property
     def visible(self) -> str:
         if self.dated:
             return (
-                "Each part saw only the edges up to its own last date, and unlabelled nodes saw "
-                "all. Every node's features were visible in training."
+                f"Each part saw only the {'edges' if self.graph.node_times is None else 'graph'} "
+                "up to its own last date, and unlabelled nodes saw all."
             )
         return (
             "Evaluation is transductive: the test nodes' features and edges were visible in "
             "training, and their labels were not."
         )
 
-    @property
-    def message_graph(self) -> Graph:
-        return as_of(self.graph)[0] if self.dated else self.graph
-
-    @cached_property
-    def later(self) -> Mapping[str, tuple[Ints, Graph]]:
-        if not self.dated:
-            return {}
-        _, validated, tested = as_of(self.graph)
-        return {
-            "val": (self.cases["val"], validated),
-            "test": (self.cases["test"], tested),
-            "unlabelled": (np.flatnonzero(self.split.parts < 0), self.graph),
-        }
+    def rivals(self) -> dict[str, Config]:
+        spread = for_same_data("labelprop", self.config).but(seed=0)
+        return super().rivals() | {"label_propagation": spread}
 
     @property
-    def classifies_nodes(self) -> bool:
-        return isinstance(self.target, Classes)
+    def row_loss(self) -> Literal["cross_entropy", "other"] | None:
+        if self.config.fanout or self.dated:
+            return None
+        return "cross_entropy" if isinstance(self.target, Classes) else "other"
+
+    @property
+    def has_few_cases(self) -> bool:
+        return len(self.cases["val"]) < FEW_CASES
 
     def rotations(self, count: int) -> list[Split]:
+        """A split by date or by group is never rotated: that would mix what it keeps apart."""
+        if split_column(self.graph, self.config):
+            return []
         return rotations(self.split, self.target.strata, count)
 
     def logits(self, output: Tensor, graph: Graph) -> Answers:

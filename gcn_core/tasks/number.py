@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -116,13 +117,19 @@ class Number(Target):
     def unit_of_slope(self) -> str:
         return self.names[0] if self.shift is None else f"the logarithm of {self.names[0]}"
 
-    def table(self, answers: Answers, threshold: float | None) -> pd.DataFrame:
+    def table(self, expected: Floats, threshold: float | None) -> pd.DataFrame:
         if threshold is not None:
             raise InputError("A threshold has no effect on a number. Leave it out.")
-        return pd.DataFrame({"predicted": self.expected(answers)[:, 0]})
+        return pd.DataFrame({"predicted": expected[:, 0]})
 
-    def warnings(self, tested: Tested, stopped: bool) -> Iterator[str]:
-        yield from super().warnings(tested, stopped)
+    def rescaled(self, answers: Answers, other: Self) -> Answers:
+        return self._scaled(other.expected(answers))
+
+    def obstacle(self, cases: Ints) -> str:
+        return "" if np.ptp(self.y[cases]) else f"has only one value of {self.names[0]!r}"
+
+    def warnings(self, tested: Tested, threshold: float | None, stopped: bool) -> Iterator[str]:
+        yield from super().warnings(tested, threshold, stopped)
         if self.shift is not None:
             yield (
                 f"{self.names[0]!r} has a heavy tail, so the model learns its logarithm and "

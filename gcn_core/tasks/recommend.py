@@ -1,8 +1,7 @@
 """Recommendation. An item's score for a user is the dot product of their outputs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,18 +15,18 @@ from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import ranking
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.tasks.subgraphs import contains, pair_keys, without_pairs
+from gcn_core.tasks.pairs import PairTask
+from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
 from gcn_core.tasks.task import (
     TEST,
     TRAIN,
     VAL,
+    Answering,
     Answers,
-    Ask,
     Batch,
-    Result,
+    Request,
     Split,
     Targets,
-    Task,
 )
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
@@ -40,7 +39,7 @@ NOT_A_LOG = (
 )
 
 
-class RecommendTask(Task):
+class RecommendTask(PairTask):
     """The split divides interactions. A case is one user in one part, answered by a list."""
 
     unit = "interactions"
@@ -51,28 +50,13 @@ class RecommendTask(Task):
     )
     trivial = "popularity"
     baseline = "factorisation"
-    embeds = True
-    settings = frozenset({"choose_decay", "batch_size", "top_k"})
-    overrides = frozenset({"decay_on", "conv_decay"})
-    unsuited: ClassVar = {"split": ("per-class",)}
-    default_model = "lightgcn"
-    recipe: ClassVar = {
-        "hidden": 64,
-        "dropout": 0,
-        "lr": 0.01,
-        "choose_decay": True,
-        "batch_size": 8192,
-        "epochs": 300,
-        "patience": 15,
-    }
-    least_depth = 0
     depths = (1, 2, 3, 4)
 
     @classmethod
     def baseline_config(cls, config: Config) -> Config:
         """Matrix factorisation, with a decay of its own."""
         shared = {name: getattr(config, name) for name in ("hidden", "epochs", "batch_size")}
-        return for_same_data(cls.default_model, config).but(depth=0, **shared)
+        return for_same_data("lightgcn", config).but(depth=0, **shared)
 
     @classmethod
     def splits(cls, graph: Graph, config: Config) -> list[Split]:
@@ -103,8 +87,11 @@ class RecommendTask(Task):
 
     @cached_property
     def message_graph(self) -> Graph:
-        held_out = self.graph.edges[:, self.split.parts != TRAIN]
-        return without_pairs(self.graph, np.sort(pair_keys(held_out, self.graph.num_nodes)))
+        graph, parts = self.graph, self.split.parts
+        held_out = np.sort(pair_keys(graph.edges[:, parts != TRAIN], graph.num_nodes))
+        if graph.times is not None and self.config.split == "auto":
+            graph = known_before(graph, graph.times[parts == VAL].min())
+        return without_pairs(graph, held_out)
 
     def interactions(self, *parts: int) -> sp.csr_array:
         """Users × items."""
@@ -221,6 +208,10 @@ class RecommendTask(Task):
         relevant = np.diff(self._wanted.indptr)[cases]
         return metric_named(metric or self.metric).measure(relevant, hits)
 
+    def obstacle(self, cases: Ints) -> str:
+        known = self.activity[cases % self.graph.users].any()
+        return "" if known else "has only new users, who all get the popular items"
+
     def guess(self) -> Answers:
         return self.answer(None, ["test"])
 
@@ -252,22 +243,19 @@ class RecommendTask(Task):
         users = np.arange(self.graph.users) if users is None else users
         return self._table(output, self.graph.ids[users], users, self._before[3][users], top)
 
-    def table(self, result: Result, ask: Ask) -> pd.DataFrame:
-        return self.predictions(result.output, ask.top)
+    def table(self, predictor: Answering, request: Request) -> pd.DataFrame:
+        return self.predictions(predictor.output, request.top)
 
-    def predict(self, outputs: Iterable[Tensor], log: Graph, ask: Ask) -> pd.DataFrame:
+    def _for_pairs(self, output: Tensor, log: Graph, top: int | None) -> pd.DataFrame:
         """Lists for the users of another log, without the items that either log gives them."""
         if not log.users:
             raise InputError(NOT_A_LOG)
-        (output,), first, names = outputs, self.graph.users, log.ids[: log.users]
+        first, names = self.graph.users, log.ids[: log.users]
         users = self.graph.ids[:first].get_indexer(names)
         item = self.graph.ids[first:].get_indexer(log.ids[log.edges[1]])
         seen = sp.diags_array((users >= 0).astype(float)) @ self._before[3][users]
         news = (np.ones((item >= 0).sum()), (log.edges[0, item >= 0], item[item >= 0]))
-        return self._table(output, names, users, seen + sp.csr_array(news, seen.shape), ask.top)
-
-    def reading(self) -> dict[str, Any]:
-        return {"task": "recommend"}
+        return self._table(output, names, users, seen + sp.csr_array(news, seen.shape), top)
 
     def _table(
         self, output: Tensor, names: pd.Index, users: Ints, seen: sp.csr_array, top: int | None

@@ -11,7 +11,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import write_number
 from gcn_core.tasks.number import Number
 from gcn_core.tasks.target import Target
-from gcn_core.tasks.task import Answers, Ask, Tested
+from gcn_core.tasks.task import Request, Tested
 from gcn_core.values.features import Floats, Ints
 
 BINS = 10
@@ -29,13 +29,13 @@ def position_of(names: Sequence[str], name: str) -> int:
 
 
 def likeliest(
-    target: Target, ids: pd.Index, answers: Answers, cases: Ints, ask: Ask
+    target: Target, ids: pd.Index, expected: Floats, cases: Ints, request: Request
 ) -> pd.DataFrame:
     """For each name that is sought, the ``top`` of ``cases``. Of a number, the highest."""
-    expected, lists = target.expected(answers[cases]), []
+    expected, lists = expected[cases], []
     what = "predicted" if isinstance(target, Number) else "probability"
-    for k in sought(target, ask.of):
-        order = _ranked(expected[:, k])[: ask.top]
+    for k in sought(target, request.of):
+        order = _ranked(expected[:, k])[: request.top]
         rows = {"rank": np.arange(len(order)) + 1, "id": ids[cases[order]], "of": target.names[k]}
         lists.append(pd.DataFrame(rows | {what: expected[order, k]}))
     return pd.concat(lists, ignore_index=True)
@@ -48,30 +48,30 @@ class Check(NamedTuple):
     sentence: str
 
 
-def checked(target: Target, tested: Tested, ask: Ask, pool: int, among: str) -> Check:
+def checked(target: Target, tested: Tested, request: Request, pool: int, among: str) -> Check:
     """For lists that are cut from ``pool`` cases, which ``among`` describes."""
-    found = _held_out(target, tested, ask, pool)
-    return Check(found, f"{among} {_sentence(target, found, ask, pool)}")
+    found = _held_out(target, tested, request, pool)
+    return Check(found, f"{among} {_sentence(target, found, request, pool)}")
 
 
-def _held_out(target: Target, tested: Tested, ask: Ask, pool: int) -> pd.DataFrame:
+def _held_out(target: Target, tested: Tested, request: Request, pool: int) -> pd.DataFrame:
     """The same lists among the test cases.
 
     ``precision`` is the share of the first ``top`` that are right, or their mean number. A list
     from a smaller pool reaches further down, so ``same_share`` cuts the test cases equally deep.
     """
     rows = []
-    for k in sought(target, ask.of):
+    for k in sought(target, request.of):
         expected, actual = _pairs(target, tested, k)
         if len(ranked := actual[_ranked(expected)]):
-            top = int(ask.top or 1)
+            top = int(request.top or 1)
             alike = max(round(min(top / pool, 1) * len(ranked)), 1)
             means = ranked[:top].mean(), ranked[:alike].mean(), ranked.mean()
             rows.append((target.names[k], min(top, len(ranked)), len(ranked), *map(float, means)))
     return pd.DataFrame(rows, columns=["of", "top", "tested", "precision", "same_share", "overall"])
 
 
-def _sentence(target: Target, found: pd.DataFrame, ask: Ask, pool: int) -> str:
+def _sentence(target: Target, found: pd.DataFrame, request: Request, pool: int) -> str:
     unit, number = target.unit, isinstance(target, Number)
     if found.empty:
         return "There are no test labels to check such a list on."
@@ -88,7 +88,7 @@ def _sentence(target: Target, found: pd.DataFrame, ask: Ask, pool: int) -> str:
         hits = round(found["precision"][0] * top)
         text += f" That is {hits} of the {wanted} that there are."
     if not 0.8 < tested / pool < 1.25:
-        depth = min((ask.top or 1) / pool, 1)
+        depth = min((request.top or 1) / pool, 1)
         text += f" This list is the top {depth:.1%}; in that share of the test {unit} it is {same}."
     return text
 

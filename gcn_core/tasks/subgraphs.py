@@ -1,7 +1,6 @@
 """Graphs made from a graph: some of its edges, some of its nodes, or its members pooled."""
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,9 @@ from numpy.typing import NDArray
 
 from gcn_core.loading.summary import RARE
 from gcn_core.system.errors import InputError
+from gcn_core.values.edge_table import EdgeTable
 from gcn_core.values.features import Ints
-from gcn_core.values.graph import Graph, change_edges, with_rows
+from gcn_core.values.graph import Graph, change_edges, shared, with_edges, with_rows
 
 
 def pair_keys(ends: Ints, n: int) -> Ints:
@@ -31,19 +31,59 @@ def without_pairs(graph: Graph, sorted_keys: Ints) -> Graph:
     return change_edges(graph, lambda rows: rows[~contains(sorted_keys, pair_keys(rows.ends, n))])
 
 
-_PAST: WeakKeyDictionary[Graph, list[Graph]] = WeakKeyDictionary()
+def known_before(graph: Graph, moment: float) -> Graph:
+    """Merged afresh from the rows before ``moment`` and outside the test file: no other weighs."""
+    if (rows := graph.rows) is None:
+        return graph
+    hidden = np.zeros(len(rows), bool) if rows.times is None else rows.times >= moment
+    return with_rows(graph, rows[~(hidden if rows.held_out is None else hidden | rows.held_out)])
 
 
 def as_of(graph: Graph) -> list[Graph]:
     """The graph as it stood at the end of each part of its split by date. All runs share these."""
-    if graph not in _PAST:
-        _PAST[graph] = [
-            with_rows(
-                replace(graph, split_ends=None), graph.arcs[np.asarray(graph.arcs.times) <= end]
-            )
-            for end in np.asarray(graph.split_ends)
-        ]
-    return _PAST[graph]
+
+    def views() -> list[Graph]:
+        trained, *later = (_until(graph, end) for end in np.asarray(graph.split_ends))
+        if graph.attributes is not None and graph.node_times is not None:
+            born = np.flatnonzero(~(graph.node_times > np.asarray(graph.split_ends)[0]))
+            trained = replace(trained, spec=graph.spec.refit(graph.attributes.take(born)))
+        return [trained, *later]
+
+    return shared(graph, "past", (), views)
+
+
+def _until(graph: Graph, end: float) -> Graph:
+    """A row without a time exists from the later of its ends' dates.
+
+    A later node that an earlier row names is there, but nothing is known of it yet.
+    """
+    rows, dates = graph.arcs, graph.node_times
+    graph = replace(graph, split_ends=None, node_times=None)
+    if dates is None:  # Formats 1 and 2 kept the times of edges only.
+        return with_rows(graph, rows[np.asarray(rows.times) <= end])
+    when = np.fmax(*dates[rows.ends])
+    if rows.times is not None and graph.plain:
+        when = np.where(np.isnan(rows.times), when, rows.times)
+    view, born = with_rows(graph, rows[~(when > end)]), ~(dates > end)
+    if born.all():
+        return view
+    present = born | (np.bincount(view.edges.ravel(), minlength=len(born)) > 0)
+    known = np.where(born, np.arange(len(born)), -1)
+    attributes = graph.attributes and graph.attributes.take(known)
+    return replace(view, attributes=attributes, present=present)
+
+
+def compacted(graph: Graph) -> Graph:
+    """A view of the past without the nodes that did not exist yet."""
+    if graph.present is None:
+        return graph
+
+    def without_absent() -> Graph:
+        nodes = np.flatnonzero(np.asarray(graph.present))
+        attributes = graph.attributes and graph.attributes.take(nodes)
+        return replace(with_nodes(graph, nodes), attributes=attributes)
+
+    return shared(graph, "compacted", (), without_absent)
 
 
 def with_nodes(graph: Graph, nodes: Ints) -> Graph:
@@ -52,9 +92,15 @@ def with_nodes(graph: Graph, nodes: Ints) -> Graph:
     place[nodes] = np.arange(len(nodes))
     part = change_edges(graph, lambda rows: rows[place[rows.ends[0]] >= 0])
     part = change_edges(part, lambda rows: rows.between(place[rows.ends]))
-    return replace(
-        part, ids=graph.ids[nodes], attributes=None, y=None, outcome=None, split=None, graph_of=None
-    )
+    unknown = ("attributes", "y", "outcome", "split", "graph_of", "node_times", "present")
+    return replace(part, ids=graph.ids[nodes], **dict.fromkeys(unknown))  # type: ignore[arg-type]
+
+
+def only_loops(graph: Graph) -> Graph:
+    """Each node as its own only neighbour."""
+    loops = np.tile(np.arange(graph.num_nodes), (2, 1))
+    typed = None if graph.triples is None else EdgeTable(loops, relation=0 * loops[0])
+    return with_edges(replace(graph, rows=None), EdgeTable(loops), typed)
 
 
 def with_relations_of(known: Graph, graph: Graph) -> Graph:

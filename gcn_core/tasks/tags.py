@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.metrics import metric_named
+from gcn_core.tasks.metrics import best_threshold, metric_named
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.task import Answers, Targets, Tested
 from gcn_core.values.features import Floats, Ints
@@ -32,7 +33,7 @@ class Tags(Target):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if np.isnan(self.score(self.guess()[self.cases["val"]], self.cases["val"], self.metric)):
+        if self.obstacle(self.cases["val"]):
             raise InputError(
                 f"No tag is on some validation {self.unit} and missing from others. Label more."
             )
@@ -113,17 +114,32 @@ class Tags(Target):
     def actual(self, cases: Ints) -> Floats:
         return self.y[cases]
 
-    def table(self, answers: Answers, threshold: float | None) -> pd.DataFrame:
+    def rescaled(self, answers: Answers, other: Self) -> Answers:
+        return answers + (other._base - self._base)
+
+    def obstacle(self, cases: Ints) -> str:
+        y = self.y[cases]
+        varied = (y == 0).any(axis=0) & (y == 1).any(axis=0)
+        return "" if varied.any() else f"has no tag that some {self.unit} have and others lack"
+
+    def threshold(self, chances: Floats, cases: Ints) -> float | None:
+        """One for all tags, with the best F1 over all of them."""
+        known = ~np.isnan(y := self.y[cases])
+        return best_threshold(y[known] == 1, chances[known])
+
+    def describe_rule(self, threshold: float) -> str:
+        return f"A tag is predicted from a probability of {threshold:.3g} on."
+
+    def table(self, chances: Floats, threshold: float | None) -> pd.DataFrame:
         """The tags from a probability of ``threshold`` on, and each tag's probability."""
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError("A threshold must be from 0 to 1.")
-        chances = self.expected(answers)
         likely = 1.0 * (chances >= (LIKELY if threshold is None else threshold))
         columns = {f"p_{name}": chances[:, k] for k, name in enumerate(self.names)}
         return pd.DataFrame({"predicted": Outcome("tags", self.names, likely).written(), **columns})
 
-    def warnings(self, tested: Tested, stopped: bool) -> Iterator[str]:
-        yield from super().warnings(tested, stopped)
+    def warnings(self, tested: Tested, threshold: float | None, stopped: bool) -> Iterator[str]:
+        yield from super().warnings(tested, threshold, stopped)
         y = self.y[tested[1]]
         absent = np.flatnonzero(~((y == 0).any(axis=0) & (y == 1).any(axis=0)))
         if len(y) and len(absent):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -115,22 +115,37 @@ class Target(ABC):
         return np.zeros(len(self.y), int)
 
     @abstractmethod
-    def table(self, answers: Answers, threshold: float | None) -> pd.DataFrame:
-        """A row of predictions for each answer."""
+    def table(self, expected: Floats, threshold: float | None) -> pd.DataFrame:
+        """A row of predictions for each row of what is ``expected``."""
+
+    def rescaled(self, answers: Answers, other: Self) -> Answers:
+        """Answers that were learnt for ``other``, on the scale of this one."""
+        return answers
+
+    @abstractmethod
+    def obstacle(self, cases: Ints) -> str:
+        """Why scores on these cases, of which there are some, cannot tell models apart."""
 
     def flaw(self, scores: Mapping[str, float], guessed: Mapping[str, float]) -> str:
         return ""
 
-    @property
-    def has_rare_class(self) -> bool:
-        return False
-
-    def threshold(self, answers: Answers) -> float | None:
+    def threshold(self, expected: Floats, cases: Ints) -> float | None:
+        """The best for what is ``expected`` of these cases, if there is one to choose."""
         return None
+
+    def rule(self, expected: Floats, cases: Ints) -> float | None:
+        """``threshold``, if predictions need it."""
+        return self.threshold(expected, cases)
+
+    def ruled(self, answers: Answers, metric: str, threshold: float) -> Answers:
+        return answers
+
+    def describe_rule(self, threshold: float) -> str:
+        return ""
 
     def confusion(self, tested: Tested, threshold: float | None) -> pd.DataFrame:
         raise InputError("The label has no classes to confuse.")
 
-    def warnings(self, tested: Tested, stopped: bool) -> Iterator[str]:
+    def warnings(self, tested: Tested, threshold: float | None, stopped: bool) -> Iterator[str]:
         if not len(tested[1]):
             yield "The test part has no labels, so there is no test score."

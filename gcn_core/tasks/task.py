@@ -1,10 +1,10 @@
 """What every task provides. Nothing outside this folder tests a task's name or class."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -26,19 +26,24 @@ Answers = Floats | Ints
 Tested = tuple[Answers, Ints]
 """Answers, and the cases among them that were tested."""
 
+Validated = Sequence[tuple[Any, Answers]]
+"""The task and the answers of each fold."""
+Tool = Literal["diagnosis", "reasons", "influence", "edge_noise", "ranked_list", "file_splits"]
 
-class Result(Protocol):
-    """What a task reads of a run. Each part is worked out only if it is read."""
+
+class Answering(Protocol):
+    """What a task reads of a ``Predictor``. Each part is worked out only if it is read."""
 
     @property
     def output(self) -> Tensor: ...
     @property
     def tested(self) -> Tested: ...
     @property
-    def stopped(self) -> str: ...
+    def threshold(self) -> float | None: ...
+    def expected(self, graph: Graph | None = None) -> Floats: ...
 
 
-class Ask(NamedTuple):
+class Request(NamedTuple):
     """How predictions are wanted. A task reads only its own ``options``."""
 
     threshold: float | None = None
@@ -86,30 +91,20 @@ class Task(ABC):
 
     unit: ClassVar[str]
     """What the split divides, in the plural."""
-    baseline: ClassVar[str] = "mlp"
-    """The name of the model that ignores the graph."""
     options: ClassVar[frozenset[str]] = frozenset({"top"})
-    """The fields of ``Ask`` that shape its predictions."""
-
-    embeds: ClassVar[bool] = False
-    """Whether it predicts edges, from embeddings of the nodes that it trained on."""
-    pooled: ClassVar[bool] = False
-    """Whether its cases are whole graphs."""
-    labels_nodes: ClassVar[bool] = False
-    """Whether its cases are nodes. Only then can edges be changed without changing the cases."""
+    """The fields of ``Request`` that shape its predictions."""
+    offers: ClassVar[frozenset[Tool]] = frozenset()
+    """The tools that can be used on it."""
+    baseline: ClassVar[str] = "mlp"
+    """The name of the rival that ``baseline_config`` gives."""
+    output_kind: ClassVar[str] = "logits"
+    """What the encoder's output is called among the layers."""
+    embedding_layer: ClassVar[int] = -2
+    """The layer that users take away, counted from the end."""
+    reading: ClassVar[Mapping[str, Any]] = {}
+    """How new files are read otherwise than those of training."""
     row_normalises: ClassVar[bool] = True
     """Whether ``feature_norm=auto`` may make each row sum to 1."""
-
-    settings: ClassVar[frozenset[str]] = frozenset()
-    """Of the settings that not every task has, those that act on this one."""
-    overrides: ClassVar[frozenset[str]] = frozenset()
-    """Settings of a model that this task leaves without effect."""
-    unsuited: ClassVar[Mapping[str, tuple[str, ...]]] = {}
-    """Values that settings cannot take."""
-    default_model: ClassVar[str] = "gcn"
-    recipe: ClassVar[Mapping[str, Any]] = {}
-    """What it changes in every preset, where that applies."""
-    least_depth: ClassVar[int] = 1
     depths: ClassVar[tuple[int, ...]]
     """Those of a sweep. Tasks whose runs cost more get fewer."""
 
@@ -121,6 +116,21 @@ class Task(ABC):
     @classmethod
     def of(cls, graph: Graph, config: Config) -> Self:
         return cls(graph, config, cls.splits(graph, config)[0])
+
+    @property
+    def folds(self) -> Sequence[Self]:
+        """The same task on each of its splits. A run's scores are on the scale of the last."""
+        return [self]
+
+    @classmethod
+    def can_learn(cls, graph: Graph) -> bool:
+        """Whether the graph holds anything to train on."""
+        return True
+
+    @classmethod
+    def without_answers(cls, graph: Graph, config: Config) -> Graph:
+        """The whole graph, less any edges that are to be predicted."""
+        return graph
 
     @classmethod
     def only_shows(cls, graph: Graph, config: Config) -> bool:
@@ -135,6 +145,10 @@ class Task(ABC):
                 model="mlp", depth=2, skip="none", layer_norm="none", dense_head=False
             )
         return for_same_data("mlp", config).but(hidden=config.hidden)
+
+    def rivals(self) -> dict[str, Config]:
+        """The models to set beside any other, by name. Those without hops ignore the graph."""
+        return {self.baseline: self.baseline_config(self.config)}
 
     @property
     @abstractmethod
@@ -175,9 +189,9 @@ class Task(ABC):
         return metric_named(self.metric)
 
     @property
-    def classifies_nodes(self) -> bool:
-        """Whether the loss is the cross-entropy of some rows of the output."""
-        return False
+    def row_loss(self) -> Literal["cross_entropy", "other"] | None:
+        """The loss, if each step's is one of fixed rows of the output. Kernels can train those."""
+        return None
 
     @cached_property
     def targets(self) -> dict[str, Targets]:
@@ -187,9 +201,18 @@ class Task(ABC):
     @abstractmethod
     def _targets(self, part: str) -> Targets: ...
 
+    @property
+    def has_few_cases(self) -> bool:
+        """Whether a validation score is too rough to rank models by."""
+        return False
+
     def rotations(self, count: int) -> list[Split]:
-        """Other splits of the training and validation cases, if the task has such."""
+        """Other splits of the training and validation cases, if they may be mixed."""
         return []
+
+    def thinned(self) -> Self:
+        """With at most as many training and validation cases as a quick rival needs."""
+        return self
 
     def batches(self, rng: np.random.Generator) -> Iterator[Batch]:
         """The steps of one epoch."""
@@ -244,8 +267,37 @@ class Task(ABC):
         """Test scores by kind of case, from the answers of each model and each of its seeds."""
         return None
 
-    def scores(self, answers: Answers, cases: Ints) -> dict[str, float]:
-        return {metric: self.score(answers, cases, metric) for metric in self.metrics}
+    def ruled(self, answers: Answers, metric: str, threshold: float | None) -> Answers:
+        """What ``metric`` has to score, if a class is named from ``threshold`` on."""
+        return answers
+
+    def scores(self, tested: Tested, threshold: float | None = None) -> dict[str, float]:
+        answers, cases = tested
+        return {m: self.score(self.ruled(answers, m, threshold), cases, m) for m in self.metrics}
+
+    def rescaled(self, answers: Answers, fold: Self) -> Answers:
+        """The answers of another fold, on the scale of this one."""
+        return answers
+
+    def obstacle(self, cases: Ints) -> str:
+        """Why scores on these cases cannot tell models apart, after "the part"; or nothing."""
+        return "" if len(cases) else "is empty"
+
+    @cached_property
+    def cannot_choose(self) -> str:
+        """Why the validation part cannot choose between models; empty if it can."""
+        if why := self.obstacle(np.concatenate([fold.cases["val"] for fold in self.folds])):
+            return (
+                f"The validation part {why}, so it cannot tell a good model from a useless one. "
+                f"The split is {self.split.name}: choose another, or add {self.unit}."
+            )
+        return ""
+
+    def to_choose(self) -> Self:
+        """For work that chooses between models, and would crown any of them."""
+        if self.cannot_choose:
+            raise InputError(self.cannot_choose)
+        return self
 
     def evaluate(self, output: Tensor) -> Epoch:
         answers = self.answer(output, ("train", "val"))
@@ -255,25 +307,23 @@ class Task(ABC):
         )
 
     @abstractmethod
-    def table(self, result: Result, ask: Ask) -> pd.DataFrame:
+    def table(self, predictor: Answering, request: Request) -> pd.DataFrame:
         """Predictions for the graph that was trained on."""
 
     @abstractmethod
-    def predict(self, outputs: Iterable[Tensor], graph: Graph, ask: Ask) -> pd.DataFrame:
-        """Predictions for another graph, from each fold's output: its own if the task embeds."""
+    def predict(self, predictor: Answering, graph: Graph, request: Request) -> pd.DataFrame:
+        """Predictions for another graph."""
 
-    @abstractmethod
-    def reading(self) -> dict[str, Any]:
-        """The arguments of ``read`` that suit files to ``predict`` for."""
-
-    @property
-    def has_rare_class(self) -> bool:
-        """Whether taking the likelier class would seldom name the one that matters."""
-        return False
-
-    def threshold(self, answers: Answers) -> float | None:
-        """The best threshold on validation data, if there is one to choose."""
+    def threshold(self, folds: Validated) -> float | None:
+        """The probability from which a class or a tag is best named, on validation data."""
         return None
+
+    def rule(self, folds: Validated) -> float | None:
+        """``threshold``, where naming the likeliest class would fail."""
+        return None
+
+    def describe_rule(self, threshold: float | None) -> str:
+        return ""
 
     def confusion(self, tested: Tested, threshold: float | None) -> pd.DataFrame:
         raise InputError(f"task={self.config.task} has no classes to confuse.")
@@ -283,9 +333,10 @@ class Task(ABC):
         if self.config.split != "auto" and self.graph.held_out is not None:
             yield f"With split={self.config.split}, the test edges are split like all the others."
 
-    def warnings(self, result: Result) -> Iterator[str]:
+    def warnings(self, predictor: Answering, stopped: bool) -> Iterator[str]:
         """What a reader of the test scores should know."""
-        yield from ()
+        if self.cannot_choose:
+            yield self.cannot_choose
 
     def choices(self, inputs: str) -> str:
         """The sentence on the ``inputs``, with what else was chosen for the user."""

@@ -37,9 +37,7 @@ def fastest(learner: Learner) -> Learner:
 
 
 def _compiles(learner: Network) -> bool:
-    config = learner.config
-    whole = learner.task.labels_nodes and not (config.fanout or learner.task.later)
-    return whole and learner.device.type == "cpu" and covers(learner.model)
+    return bool(learner.task.row_loss) and learner.device.type == "cpu" and covers(learner.model)
 
 
 @cache

@@ -34,7 +34,7 @@ class Fused(Network):
         super().__init__(setup, rng, model := deepcopy(plain.model, {id(rng): rng}))
         self.parameters = Parameters(model.blocks, self.task.decays(len(model.blocks)))
         self.input = _input(self.x)
-        targets = self.task.targets if self.task.classifies_nodes else {}
+        targets = self.task.targets if self.task.row_loss == "cross_entropy" else {}
         self.labelled = {part: _labelled(own, setup.outputs) for part, own in targets.items()}
         """Empty for a number or tags, whose loss is left to torch."""
         threads, size = torch.get_num_threads(), setup.graph.num_nodes * self.config.hidden

@@ -23,7 +23,7 @@ def influence(
     setup: Setup, weights: Weights, ids: str | Sequence[str] | None = None
 ) -> Iterator[pd.DataFrame]:
     """The means so far, after each node. Without ``ids``, over a fixed sample of the test nodes."""
-    if not (setup.task and setup.task.labels_nodes and setup.model.layered):
+    if not (setup.task and "influence" in setup.task.offers and setup.model.layered):
         raise InputError(UNSUITED)
     if ids is None:
         cases = setup.task.cases["test" if len(setup.task.cases["test"]) else "val"]
@@ -35,8 +35,8 @@ def influence(
     total = np.zeros((2, hops + 1))
     for count, node in enumerate(nodes, 1):
         if (view := setup.seen_by(node)) not in jacobians:
-            jacobians[view] = _Jacobian(view, weights)
-        total += jacobians[view].by_distance(node, hops)
+            jacobians[view] = _Jacobian(view.compact, weights)
+        total += jacobians[view].by_distance(int(view.present.searchsorted(node)), hops)
         sizes, norms = total / count
         shares = norms / (norms.sum() or np.nan)
         columns = {"distance": range(hops + 1), "nodes": sizes, "influence": norms, "share": shares}

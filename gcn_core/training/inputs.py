@@ -8,10 +8,11 @@ import pandas as pd
 import scipy.sparse as sp
 
 from gcn_core.loading.edge_summaries import chosen, summaries
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, choices
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
-from gcn_core.values.features import Attributes, FeatureSpec, Matrix, beside, compact
+from gcn_core.tasks.subgraphs import compacted
+from gcn_core.values.features import Attributes, FeatureSpec, Ints, Matrix, beside, compact
 from gcn_core.values.graph import Graph
 
 
@@ -27,13 +28,17 @@ class Inputs:
     edge_columns: tuple[str, ...] = ()
     edge_spec: FeatureSpec = field(default_factory=FeatureSpec)
     """For the summaries of each node's edge rows, which are the last columns of the matrix."""
+    learnt: Ints | None = None
+    """With a split by date, the positions among ``ids`` of the nodes that training saw."""
 
     @classmethod
     def fit(cls, graph: Graph, config: Config) -> Self:
-        task = task_named(config.task)
+        ids, learnt = graph.ids, None if graph.present is None else np.flatnonzero(graph.present)
+        task, graph = task_named(config.task), compacted(graph)
+        serves_ids = "ids" in choices("inputs", config.task)
         if config.edge_features and config.inputs == "auto" and graph.x is None:
             source, spec = "edges", FeatureSpec()
-        elif config.inputs == "structure" or (task.pooled and graph.x is None):
+        elif config.inputs == "structure" or (graph.x is None and not serves_ids):
             source, spec = "structure", FeatureSpec.fit(structure(graph))
         elif config.inputs == "ids" or graph.x is None:
             source, spec = "ids", FeatureSpec()
@@ -44,11 +49,9 @@ class Inputs:
             by_row = "features" in source and task.row_normalises and like_word_counts(graph)
             norm = "row" if by_row else "standard"
         if not config.edge_features:
-            return cls(source, norm, spec, graph.ids)
+            return cls(source, norm, spec, ids, learnt=learnt if source == "ids" else None)
         columns = chosen(graph, config.edge_features)
-        return cls(
-            source, norm, spec, graph.ids, columns, FeatureSpec.fit(summaries(graph, columns))
-        )
+        return cls(source, norm, spec, ids, columns, FeatureSpec.fit(summaries(graph, columns)))
 
     @property
     def names(self) -> list[str]:
@@ -128,7 +131,8 @@ class Inputs:
                 f"the {len(new):,} new nodes, such as {', '.join(new[:3])}. Train on the new "
                 "graph, or with node features or with inputs=structure, which serve any node."
             )
-        return sp.eye_array(len(self.ids), dtype=np.float32, format="csr")[known]
+        rows = sp.eye_array(len(self.ids), dtype=np.float32, format="csr")[known]
+        return rows if self.learnt is None else rows[:, self.learnt]
 
 
 def structure(graph: Graph) -> Attributes:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
@@ -22,6 +22,7 @@ from gcn_core.training.setup import Setup
 from gcn_core.values.graph import Graph
 
 T = TypeVar("T")
+Setups = Callable[[Graph, Config], Iterable[Setup]]
 
 LARGEST_LOSS = 1e18
 """Adam squares the gradient. Past this the square overflows float32, and no weight moves again."""
@@ -30,17 +31,17 @@ SLOW_EDGES = 500_000
 """From this size on, a caller should not have to wait for the end of an epoch to stop."""
 
 
-def fit(graph: Graph, config: Config) -> Iterator[Run]:
+def fit(graph: Graph, config: Config, setups: Setups = Setup.each_fold) -> Iterator[Run]:
     """Yield the run so far after each epoch, from the untrained epoch 0 on, and fold by fold.
 
     With sampling or on a large graph it also yields in between, with ``Run.under_way`` set.
     """
     if config.choose_decay:
-        yield from _choose_decay(graph, config)
+        yield from _choose_decay(graph, config, setups)
         return
     folds: tuple[Run, ...] = ()
     try:
-        for setup in Setup.each_fold(graph, config):
+        for setup in setups(graph, config):
             for run in fit_split(setup):
                 yield replace(run, earlier_folds=folds) if folds else run
             folds += (run,)
@@ -100,12 +101,12 @@ def fit_split(setup: Setup) -> Iterator[Run]:
             return
 
 
-def _choose_decay(graph: Graph, config: Config) -> Iterator[Run]:
+def _choose_decay(graph: Graph, config: Config, setups: Setups) -> Iterator[Run]:
     """Walk ``DECAYS`` from the middle while validation improves; end with the best run."""
     runs: dict[int, Run] = {}
     best = len(DECAYS) // 2
     while todo := [k for k in (best, best + 1, best - 1) if k not in runs and 0 <= k < len(DECAYS)]:
-        for run in fit(graph, config.but(weight_decay=DECAYS[todo[0]])):
+        for run in fit(graph, config.but(weight_decay=DECAYS[todo[0]]), setups):
             yield run
         runs[todo[0]] = run
         best = max(runs, key=lambda k: run.task.selector.merit(runs[k].score("val")))

@@ -1,5 +1,6 @@
 """How much memory a run will take, worked out before anything is built."""
 
+from gcn_core.loading.edge_summaries import width
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config, applies
 from gcn_core.system import machine
@@ -8,6 +9,8 @@ from gcn_core.values.graph import Graph
 
 SAMPLING = {"fanout": 10, "batch_size": 1024, "epochs": 10}
 """A first try on a large graph, where one epoch is hundreds of steps."""
+SUMMARY_COPIES = 4
+"""Of the edges' summaries, while they are encoded and scaled."""
 _FLAGS = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in SAMPLING.items())
 _SAMPLE = f"Sample neighbours, as with {_FLAGS}."
 
@@ -32,15 +35,15 @@ def check(graph: Graph, config: Config, free: float | None = None) -> None:
         raise InputError(f"{problem} {_smaller(config)}")
 
 
-def within(graph: Graph, config: Config, free: float) -> tuple[Config, str]:
-    """``config``, with sampling if only that fits; and if nothing does, why."""
+def obstacle(graph: Graph, config: Config, free: float) -> tuple[bool, str]:
+    """Whether ``config`` fits only with sampling; and if not even so, why."""
     try:
         check(graph, config, free)
     except NeedsSampling:
-        return config.but(**SAMPLING), ""
+        return True, ""
     except InputError as error:
-        return config, str(error).removesuffix(_smaller(config)).strip()
-    return config, ""
+        return False, str(error).removesuffix(_smaller(config)).strip()
+    return False, ""
 
 
 def advice(config: Config) -> str:
@@ -56,7 +59,8 @@ def needed(graph: Graph, config: Config) -> float:
     ids = (
         config.inputs == "ids" or graph.users > 0 or not (graph.spec.width or config.edge_features)
     )
-    weights = (graph.spec.width + n * ids) * (config.hidden if layers else outputs)
+    summarised = width(graph, config.edge_features)
+    weights = (graph.spec.width + summarised + n * ids) * (config.hidden if layers else outputs)
     weights += layers * config.hidden**2
     # What one layer keeps for the backward pass, or needs for a moment in inference.
     layer = (5 + 2 * extra) * n * config.hidden + passing * entries
@@ -64,7 +68,7 @@ def needed(graph: Graph, config: Config) -> float:
     if config.fanout:
         kept = max(kept * reached(graph, config) / n, layer + (config.skip == "jk") * kept / 3)
     kept += by_node * n
-    features = 0 if graph.x is None else 2 * graph.x.size
+    features = (0 if graph.x is None else 2 * graph.x.size) + SUMMARY_COPIES * n * summarised
     # A weight has a gradient, two moments in Adam, and the best and the latest copy.
     return 4 * (6 * (1 + extra) * weights + kept + features + 4 * n * outputs) + 50 * entries
 

@@ -38,16 +38,16 @@ class Network(Learner):
 
     def prepare(self) -> Iterator[object]:
         yield self.x
-        yield self.setup.message_graph.matrix
+        yield self.setup.compact.message_graph.matrix
         yield self.adjacency
 
     @cached_property
     def x(self) -> Tensor | Sparse:
-        return self.setup.x.to(self.device)
+        return self.setup.compact.x.to(self.device)
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        return self.setup.adjacency.to(self.device)
+        return self.setup.compact.adjacency.to(self.device)
 
     @cached_property
     def targets(self) -> Targets:
@@ -70,7 +70,8 @@ class Network(Learner):
             self.optimiser.zero_grad()
             with torch.enable_grad():
                 h = list(self.model.activations(x, adjacency))
-                (self.task.loss(h[-1], targets) + self.task.penalty(h[0], targets)).backward()
+                output = self.setup.padded(h[-1]) if batch.nodes is None else h[-1]
+                (self.task.loss(output, targets) + self.task.penalty(h[0], targets)).backward()
             self.optimiser.step()
             yield batch.share
 
@@ -80,17 +81,18 @@ class Network(Learner):
         self.model.eval()
         for self.output in self.model.activations(self.x, self.adjacency):  # noqa: B020
             yield 1.0
+        self.output = self.setup.padded(self.output)
         if self._validated:
-            nodes, x, adjacency = self._validated
-            self.output[nodes] = self.model(x, adjacency)[nodes]
+            (nodes, view), (x, adjacency) = self.setup.later["val"], self._validated
+            self.output[nodes] = view.padded(self.model(x, adjacency))[nodes]
 
     @cached_property
-    def _validated(self) -> tuple[Tensor, Tensor | Sparse, Adjacency] | None:
-        """The validation nodes, if they see later edges than training does, and what they see."""
+    def _validated(self) -> tuple[Tensor | Sparse, Adjacency] | None:
+        """What the validation nodes see, if that is more than training does."""
         if "val" not in self.setup.later:
             return None
-        (nodes, view), device = self.setup.later["val"], self.device
-        return torch.from_numpy(nodes).to(device), view.x.to(device), view.adjacency.to(device)
+        seen = self.setup.later["val"][1].compact
+        return seen.x.to(self.device), seen.adjacency.to(self.device)
 
     def evaluate(self) -> Epoch:
         return self.task.evaluate(self.output.cpu())
@@ -107,54 +109,68 @@ class Network(Learner):
     @staticmethod
     def apply(setup: Setup, weights: Weights) -> Tensor:
         model = _encoder(setup, weights)
-        return torch.from_numpy(next(setup.as_seen(lambda s: [model(s.x, s.adjacency).numpy()])))
+
+        def output(view: Setup) -> Iterator[Floats]:
+            yield view.padded(model(view.compact.x, view.compact.adjacency)).numpy()
+
+        return torch.from_numpy(next(setup.as_seen(output)))
 
     @staticmethod
     def activations(setup: Setup, weights: Weights) -> tuple[int, Iterator[Floats]]:
         model = _encoder(setup, weights)
-        layers = setup.as_seen(lambda s: map(Tensor.numpy, model.activations(s.x, s.adjacency)))
-        return len(model.blocks), layers
+
+        def layers(view: Setup) -> Iterator[Floats]:
+            for h in model.activations(view.compact.x, view.compact.adjacency):
+                yield view.padded(h).numpy()
+
+        return len(model.blocks), setup.as_seen(layers)
 
     @staticmethod
     @torch.enable_grad()
     def effects(setup: Setup, weights: Weights, node: int, slope: Floats) -> Effects:
         """To first order: each input times its gradient."""
-        output, values = differentiable(setup, weights)
-        (gradient,) = torch.autograd.grad(output[node] @ torch.tensor(slope).float(), values)
-        parts, x = (gradient * values.detach()).numpy(), setup.features
+        output, values = differentiable(setup.compact, weights)
+        answer = setup.padded(output)[node] @ torch.tensor(slope).float()
+        (gradient,) = torch.autograd.grad(answer, values)
+        parts, x = (gradient * values.detach()).numpy(), setup.compact.features
         if isinstance(x, sp.csr_array):
             parts = sp.csr_array((parts, x.indices, x.indptr), x.shape)
-        return Effects(parts.sum(axis=0), parts.sum(axis=1))
+        of_nodes = np.zeros(setup.graph.num_nodes, np.float32)
+        of_nodes[setup.present] = parts.sum(axis=1)
+        return Effects(parts.sum(axis=0), of_nodes)
 
     @staticmethod
     def recorded(setup: Setup, weights: Weights) -> Iterator[Recorded]:
         model = _encoder(setup, weights).requires_grad_()
-        linear = "embedding" if task_named(setup.config.task).embeds else "logits"
-        for block, h in zip(model.blocks, _after_backward(setup, model), strict=True):
+        outputs, measured = _after_backward(setup, model), setup.measured
+        if outputs is None or measured is not setup:
+            outputs = model.requires_grad_(False).activations(measured.x, measured.adjacency)
+        for block, h in zip(model.blocks, outputs, strict=True):
             gradients = [p.grad.double().ravel() for p in block.parameters() if p.grad is not None]
             norm = torch.cat(gradients).norm().item() if gradients else np.nan
-            kind = "hidden" if block.activation else linear
-            yield setup.record(block.name, kind, h.detach().numpy(), norm)
+            kind = "hidden" if block.activation else task_named(setup.config.task).output_kind
+            yield measured.record(block.name, kind, h.detach().numpy(), norm)
 
     def _whole(self) -> Iterator[tuple[Batch, Tensor | Sparse, Adjacency]]:
         operator = self.setup.model.operator
         for batch in self.task.batches(self.rng):
             adjacency = operator(batch.graph, self.config) if batch.graph else self.adjacency
             adjacency = adjacency.to(self.device).drop_edges(self.config.drop_edge, self.rng)
-            yield batch, self.x if batch.nodes is None else self._rows(batch.nodes), adjacency
+            nodes = None if batch.nodes is None else self.setup.present.searchsorted(batch.nodes)
+            yield batch, self.x if nodes is None else self._rows(nodes), adjacency
 
     def _sampled(self) -> Iterator[tuple[Batch, Tensor | Sparse, Adjacency]]:
         """Edges are dropped once an epoch here, since that touches the whole graph."""
-        thinned = self.setup.adjacency.drop_edges(self.config.drop_edge, self.rng)
+        thinned = self.setup.compact.adjacency.drop_edges(self.config.drop_edge, self.rng)
         sampler = Sampler(thinned, self.config.fanout)
         for batch in self.task.batches(self.rng):
-            assert batch.nodes is not None
-            nodes, adjacency = sampler.around(batch.nodes, self.model.hops, self.rng)
+            centres = self.setup.present.searchsorted(np.asarray(batch.nodes))
+            nodes, adjacency = sampler.around(centres, self.model.hops, self.rng)
             yield batch, self._rows(nodes), adjacency.to(self.device)
 
     def _rows(self, nodes: Ints) -> Tensor | Sparse:
         if isinstance(self.x, Sparse):
-            return as_tensor(self.setup.features[nodes]).to(self.device)
+            return as_tensor(self.setup.compact.features[nodes]).to(self.device)
         return self.x.index_select(0, devices.upload(torch.from_numpy(nodes), self.device))
 
     def _uploaded(self, targets: Targets) -> Targets:
@@ -196,18 +212,18 @@ def _encoder(setup: Setup, weights: Weights) -> Encoder:
 
 
 @torch.enable_grad()
-def _after_backward(setup: Setup, model: Encoder) -> Iterable[Tensor]:
-    """Give the weights their gradients, and return each block's output for all nodes."""
-    task = setup.task
+def _after_backward(setup: Setup, model: Encoder) -> Iterable[Tensor] | None:
+    """Give the weights their gradients. Without sampling, return each block's output too."""
+    task, seen = setup.task, setup.compact
     if not setup.config.fanout:
-        outputs = list(model.activations(setup.x, setup.adjacency))
+        outputs = list(model.activations(seen.x, seen.adjacency))
         if task:
-            task.loss(outputs[-1], task.targets["train"]).backward()
+            task.loss(setup.padded(outputs[-1]), task.targets["train"]).backward()
         return outputs
     if task:  # The whole graph's backward pass is what would not fit.
         rng = np.random.default_rng(0)
-        batch = next(task.batches(rng))
-        sampler = Sampler(setup.adjacency, setup.config.fanout)
-        nodes, adjacency = sampler.around(np.asarray(batch.nodes), model.hops, rng)
-        task.loss(model(as_tensor(setup.features[nodes]), adjacency), batch.targets).backward()
-    return model.requires_grad_(False).activations(setup.x, setup.adjacency)
+        batch, sampler = next(task.batches(rng)), Sampler(seen.adjacency, setup.config.fanout)
+        centres = setup.present.searchsorted(np.asarray(batch.nodes))
+        nodes, adjacency = sampler.around(centres, model.hops, rng)
+        task.loss(model(as_tensor(seen.features[nodes]), adjacency), batch.targets).backward()
+    return None

@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gcn_core.settings.config import applies
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import write_number
 from gcn_core.tasks.shortlist import sought
 from gcn_core.training.backends import learner_for
 from gcn_core.training.layerless.base import label_task
-from gcn_core.training.setup import Setup, Weights, shared
+from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats, Ints, Matrix, dense
-from gcn_core.values.graph import Graph
+from gcn_core.values.graph import Graph, shared
+from gcn_core.values.progress import Progress
 
 MOST = 5
 """Of each kind."""
@@ -22,6 +25,12 @@ MOST_LISTED = 1000
 COLUMNS = ["kind", "name", "value", "effect", "of"]
 NODES_ONLY = "Reasons are given for the labels of nodes, and this task has none."
 STRUCTURE = "number of neighbours, and theirs"
+_STEP = "Finding reasons"
+
+
+class Explained(NamedTuple):
+    table: pd.DataFrame
+    progress: Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +39,7 @@ class Reasons:
     weights: Weights
 
     def __post_init__(self) -> None:
-        if not label_task(self.setup).labels_nodes:
+        if "reasons" not in label_task(self.setup).offers:
             raise InputError(NODES_ONLY)
 
     @cached_property
@@ -59,7 +68,7 @@ class Reasons:
         rows.sort(key=lambda row: (row[0], -abs(row[3])))
         return pd.DataFrame([(*row, target.names[name]) for row in rows], columns=COLUMNS)
 
-    def beside(self, ranked: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    def beside(self, ranked: pd.DataFrame) -> Iterator[Explained]:
         """A ranked list with the reasons that speak for each entry, as they are worked out."""
         if len(ranked) > MOST_LISTED:
             raise InputError(
@@ -67,10 +76,10 @@ class Reasons:
                 f"{len(ranked):,}. Lower --top, or name one class or tag with --of."
             )
         texts = [""] * len(ranked)
-        yield ranked.assign(reasons=texts)
+        yield Explained(ranked.assign(reasons=texts), Progress(0, len(texts), _STEP))
         for row, (id, of) in enumerate(zip(ranked["id"], ranked["of"], strict=True)):
             texts[row] = in_words(self.table(id, of))
-            yield ranked.assign(reasons=texts)
+            yield Explained(ranked.assign(reasons=texts), Progress(row + 1, len(texts), _STEP))
 
     def _about(self, view: Setup, node: int, others: Ints) -> Iterator[str]:
         linked = view.smoothing[[node]].indices
@@ -94,7 +103,7 @@ def in_words(table: pd.DataFrame) -> str:
 
 
 def caption(setup: Setup) -> str:
-    what = "inputs" if setup.model.reads_inputs else "label"
+    what = "inputs" if applies("inputs", vars(setup.config)) else "label"
     how = " Effects are estimated from gradients." * setup.model.layered
     return (
         f"An effect is by how much {label_task(setup).target.unit_of_slope} would fall without "

@@ -1,8 +1,10 @@
 """A model's training so far. Scores, measures and predictions are worked out when first read."""
 
+import hashlib
+import json
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import IO, Self
 from warnings import warn
@@ -12,20 +14,24 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
 from gcn_core.system.archive import PathLike, replacing
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.subgraphs import with_relations_of
-from gcn_core.tasks.task import Answers, Ask, Epoch, Task, Tested
-from gcn_core.training import mismatch, run_file, tracing
-from gcn_core.training.backends import learner_for
+from gcn_core.tasks.task import Answers, Epoch, Request, Task, Tested
+from gcn_core.training import new_data, run_file, tracing
 from gcn_core.training.influence import influence
+from gcn_core.training.predictor import Member, Predictor, Rule
 from gcn_core.training.reasons import Reasons
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import PARTS, Graph
+from gcn_core.values.progress import Progress
 from gcn_core.values.trace import Trace
+
+UNTRAINED = (
+    "This model is untrained: no epoch beat its starting weights on validation data, so those are "
+    "used, and its predictions and reasons owe nothing to the labels."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +54,9 @@ class Run:
     earlier_folds: tuple["Run", ...] = ()
     under_way: float | None = None
     """In the middle of a slow epoch, the share of it that is done. The rest is as it was before."""
+    rule: Rule | None = None
+    chosen: Answers | None = None
+    """This and ``rule`` are those of its ``Predictor``."""
 
     @property
     def graph(self) -> Graph:
@@ -72,39 +81,44 @@ class Run:
         """Epochs so far, with the share of one that is under way."""
         return max(len(self.epochs) - 1, 0) + (self.under_way or 0)
 
+    @property
+    def progress(self) -> Progress:
+        return Progress(round(self.trained, 2), self.setup.model.epochs(self.config))
+
     def latest(self) -> Self:
         """The same run seen at its newest epoch rather than its best."""
         if self.latest_weights is self.weights:
             return self
         return replace(self, epoch=len(self.epochs) - 1, weights=self.latest_weights)
 
+    @property
+    def untrained(self) -> bool:
+        """Whether no epoch beat the starting weights on validation data, so that those are used."""
+        return not any(fold.epoch for fold in self.folds)
+
     @cached_property
+    def _member(self) -> Member:
+        return Member(self.setup, self.weights)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(tuple(fold._member for fold in self.folds), self.rule, self.chosen)
+
+    @property
     def output(self) -> Tensor:
-        return learner_for(self.setup).apply(self.setup, self.weights)
+        return self._member.output
 
-    @cached_property
+    @property
     def answers(self) -> Answers:
-        return self.task.answer(self.output)
+        return self._member.answers
 
-    @cached_property
+    @property
     def tested(self) -> Tested:
-        """Answers and test cases over all folds, each answer from the fold that tests it."""
-        if not self.earlier_folds:
-            return self.answers, self.task.cases["test"]
-        answers = np.mean([fold.answers for fold in self.folds], axis=0)
-        tests = [fold.task.cases["test"] for fold in self.folds]
-        for fold, cases in zip(self.folds, tests, strict=True):
-            answers[cases] = fold.answers[cases]
-        return answers, np.concatenate(tests)
+        return self.predictor.tested
 
     def score(self, part: str, metric: str | None = None) -> float:
         """One score; by default the one that selects, ``task.metric``."""
-        metric = metric or self.task.metric
-        if part == "test":
-            return self.task.score(*self.tested, metric)
-        return float(
-            np.mean([f.task.score(f.answers, f.task.cases[part], metric) for f in self.folds])
-        )
+        return self.predictor.score(part, metric or self.task.metric)
 
     def scores(self, part: str) -> dict[str, float]:
         metrics = self.task.metrics if self.setup.task else ()
@@ -154,7 +168,7 @@ class Run:
         ``influence`` is the L1 norm of the Jacobian for the inputs of all ``nodes`` at a
         ``distance``, and ``share`` its part of the whole. Each is a mean over the ids.
         """
-        self._ask(None, None)
+        self._request(None, None)
         return deque(influence(self.setup, self.weights, ids), maxlen=1)[0]
 
     def predictions(
@@ -163,9 +177,13 @@ class Run:
         """Each node's or graph's label; the ``top`` missing links; or each user's ``top`` items.
 
         With labels, ``top`` ranks the unlabelled cases instead, for the class or tag ``of``.
-        ``threshold`` is the probability from which a tag, or the positive of two classes, is named.
+        ``threshold`` is the probability from which a tag, or the positive of two classes, is named;
+        by default it is the run's own rule.
         """
-        return self.task.table(self, self._ask(threshold, top, of))
+        request = self._request(threshold, top, of)
+        if top:
+            self._warn_if_untrained()
+        return self.task.table(self.predictor, request)
 
     def predict(
         self,
@@ -178,30 +196,28 @@ class Run:
 
         Its columns are encoded as the training graph's were, with a warning where they differ.
         """
-        graph, ask = Graph.required(graph), self._ask(threshold, top, of)
-        if self.task.embeds:
-            if graph.spec.width:
-                warn("Only the ids of the new data are read, not its attributes.", stacklevel=2)
-            return self.task.predict([self.output], graph, ask)
-        setup = setup_for(self, graph)
-        outputs = (learner_for(setup).apply(setup, fold.weights) for fold in self.folds)
-        table = self.task.predict(outputs, setup.graph, ask)
-        for difference in mismatch.differences(self.graph, graph, columns_read(self)):
-            warn(difference, stacklevel=2)
-        return table
+        graph, request = Graph.required(graph), self._request(threshold, top, of)
+        self._warn_if_untrained()
+        return self.task.predict(self.predictor, graph, request)
 
     def explain(self, id: str, of: str | None = None, graph: Graph | None = None) -> pd.DataFrame:
         """The columns and the neighbours that moved one node's prediction most.
 
         It is for the class or tag ``of``, or else the likeliest, and in this or another ``graph``.
         """
-        return reasons_of(self, graph).table(id, of)
+        reasons = reasons_of(self, graph)
+        self._warn_if_untrained()
+        return reasons.table(id, of)
 
-    def _ask(self, threshold: float | None, top: int | None, of: str | None = None) -> Ask:
-        ask = Ask(threshold, top, of)
+    def _warn_if_untrained(self) -> None:
+        if self.untrained:
+            warn(UNTRAINED, stacklevel=3)
+
+    def _request(self, threshold: float | None, top: int | None, of: str | None = None) -> Request:
+        request = Request(threshold, top, of)
         if not self.predicts:
             raise InputError(f"The model's outputs overflow, so it cannot predict. {self.stopped}")
-        for name, value in ask._asdict().items():
+        for name, value in request._asdict().items():
             if value is not None and name not in self.task.options:
                 raise InputError(
                     f"{name} has no effect with task={self.config.task}. Leave it out."
@@ -212,40 +228,50 @@ class Run:
             raise InputError("of says what top ranks for, and needs that.")
         if top is not None and threshold is not None:
             raise InputError("A ranked list has no threshold. Give top or threshold.")
-        return ask
+        return (
+            request._replace(threshold=self.predictor.threshold) if threshold is None else request
+        )
 
     @property
     def threshold(self) -> float | None:
-        """With two classes and one split, the positive one's best threshold on validation data."""
-        task = self.task
-        return task.threshold(self.answers) if self.predicts and len(self.folds) == 1 else None
+        """That of its rule; or else, for two classes, the one with the best validation F1."""
+        if not self.predicts:
+            return None
+        own = self.predictor.threshold
+        return self.task.threshold(self.predictor.validated) if own is None else own
 
     def confusion(self, threshold: float | None = None) -> pd.DataFrame:
         """Counts of test cases, with the true class in rows and the predicted one in columns."""
-        self._ask(threshold, None)
-        return self.task.confusion(self.tested, threshold)
+        return self.task.confusion(self.tested, self._request(threshold, None).threshold)
 
     @property
     def predicts(self) -> bool:
         """False for an unlabelled graph, and for a model that overflowed before its first step."""
-        return bool(self.setup.task) and all(f.output.isfinite().all() for f in self.folds)
+        return bool(self.setup.task) and self.predictor.finite
 
     def describe(self) -> str:
         """The choices that ``auto`` settings came to."""
-        inputs = self.setup.inputs.describe() if self.setup.model.reads_inputs else "the labels"
-        text = f"Inputs: {inputs}."
+        reads = applies("inputs", vars(self.config))
+        text = f"Inputs: {self.setup.inputs.describe() if reads else 'the labels'}."
         if not self.setup.task:
             return text
         text = self.task.choices(text)
         if self.earlier_folds:
             text += f" Scores cover all {len(self.folds)} folds; curves and layers show the last."
-        return f"{text} {self.task.describe()}"
+        if self.chosen is not None:
+            text += " Each fold was tested with the settings that its own validation part chose."
+        rule = self.task.describe_rule(self.predictor.threshold)
+        return f"{text} {self.task.describe()} {rule}".strip()
 
     @property
     def warnings(self) -> list[str]:
         found = [*{fold.stopped for fold in self.folds} - {""}, *self.setup.notes()]
         if self.setup.task:
-            found += self.task.warnings(self)
+            found += self.task.warnings(self.predictor, bool(self.stopped))
+            if self.untrained:
+                found.insert(bool(self.stopped), UNTRAINED)
+            elif idle := sum(not fold.epoch for fold in self.folds):
+                found.append(f"In {idle} of the {len(self.folds)} folds the model is untrained.")
         return found
 
     def save(self, path: PathLike) -> None:
@@ -257,25 +283,24 @@ class Run:
         scores = "".join(f", test {name}={value:.3f}" for name, value in self.test.items())
         return (
             f"Run({self.graph.name!r}, {self.config.model}, depth={self.config.depth}, "
-            f"epoch={self.epoch}{scores})"
+            f"epoch={self.epoch}{' (untrained)' * self.untrained}{scores})"
         )
 
 
-def setup_for(run: Run, graph: Graph) -> Setup:
-    """The run's model on another graph."""
-    mismatch.check_reading(run.graph, Graph.required(graph), columns_read(run))
-    return run.setup.on(with_relations_of(run.graph, graph) if run.setup.model.typed else graph)
-
-
 def reasons_of(run: Run, graph: Graph | None = None) -> Reasons:
-    run._ask(None, None)
-    return Reasons(run.setup if graph is None else setup_for(run, graph), run.weights)
+    run._request(None, None)
+    setup = run.setup if graph is None else new_data.setup_for(run.setup, Graph.required(graph))
+    return Reasons(setup, run.weights)
 
 
-def columns_read(run: Run) -> FeatureSpec:
-    inputs = run.setup.inputs
-    reads = inputs.source == "features" and run.setup.model.reads_inputs
-    return inputs.spec if reads else FeatureSpec()
+def identity(run: Run) -> str:
+    """Equal for runs that give the same answers on the same data, be they live or opened."""
+    about = [run.graph.fingerprint, asdict(run.graph.schema), run.config.key, run.tuned]
+    digest = hashlib.sha256(json.dumps([*about, run.predictor.rule]).encode())
+    for fold in stored_folds(run):
+        for array in (fold.split.parts, *fold.weights.values(), run.tested[0]):
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
 
 
 def write_run(run: Run, file: IO[bytes]) -> None:
@@ -285,8 +310,11 @@ def write_run(run: Run, file: IO[bytes]) -> None:
         "scores": {part: run.scores(part) for part in PARTS},
         "threads": run.threads,
         "tuned": run.tuned,
+        "identity": identity(run),
+        "rule": run.predictor.rule._asdict(),
     }
-    run_file.write(file, run_file.Contents(header, run.graph, run.setup.inputs, stored_folds(run)))
+    folds = stored_folds(run)
+    run_file.write(file, run_file.Contents(header, run.graph, run.setup.inputs, folds, run.chosen))
 
 
 def stored_folds(run: Run) -> list[run_file.Fold]:

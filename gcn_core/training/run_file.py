@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -11,13 +11,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from gcn_core.system.archive import PathLike, json_array, pack, unpacking
-from gcn_core.tasks.task import Epoch, Split
+from gcn_core.tasks.task import Answers, Epoch, Split
 from gcn_core.training.inputs import Inputs
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
 from gcn_core.values.features import Attributes, FeatureSpec
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.outcome import Outcome
+from gcn_core.values.schema import Schema
 
 VERSION = 3
 """Every run is written with this one. A setting that an older file lacks takes its default."""
@@ -27,6 +28,9 @@ _GRAPH_ARRAYS = (
 )
 _GRAPH_FACTS = ("directed", "users", "split_by", "repeats", "for_links")
 """The fields of a graph that are plain JSON."""
+_OLD_ROLES = ("source", "target", "weight", "relation", "time", "id", "graph_id")
+_OLD_OPTIONS = ("directed", "repeats", "negative_weights", "keep_nodes", "text")
+"""With ``_OLD_ROLES``, the arguments that stand in for a schema in formats 1 and 2."""
 
 
 class Fold(NamedTuple):
@@ -42,14 +46,15 @@ class Contents(NamedTuple):
     graph: Graph
     inputs: Inputs
     folds: Sequence[Fold]
+    chosen: Answers | None
+    """See ``Predictor.chosen``."""
 
 
 def write(file: IO[bytes], contents: Contents) -> None:
-    header, graph, inputs, folds = contents
+    header, graph, inputs, folds, chosen = contents
     header = header | {
         "graph": graph.name,
         "fingerprint": graph.fingerprint,
-        "key": graph.key,
         "unsigned_zeros": True,
     }
     arrays: dict[str, Any] = {
@@ -57,6 +62,8 @@ def write(file: IO[bytes], contents: Contents) -> None:
             {"source": inputs.source, "norm": inputs.norm, "spec": inputs.spec.to_json()}
             | {"edge_columns": inputs.edge_columns, "edge_spec": inputs.edge_spec.to_json()}
         ),
+        "learnt": inputs.learnt,
+        "chosen": chosen,
         **{f"rows/{name}": array for name, array in _row_arrays(graph, inputs).items()},
         **{f"graph/{name}": array for name, array in _graph_arrays(graph).items()},
     }
@@ -92,20 +99,27 @@ def reading(source: PathLike | IO[bytes]) -> Iterator[Contents]:
         if graph.fingerprint != header["fingerprint"] and not _lost_signs(header, graph):
             raise ValueError("the graph is not the one that was trained on")
         saved = json.loads(arrays["inputs"].tobytes())
+        spec, edge_spec = saved["spec"], saved.get("edge_spec", FeatureSpec().to_json())
         inputs = Inputs(
-            saved["source"], saved["norm"], FeatureSpec.from_json(saved["spec"]), graph.ids
+            saved["source"],
+            saved["norm"],
+            FeatureSpec.from_json(spec),
+            graph.ids,
+            tuple(saved.get("edge_columns", ())),
+            FeatureSpec.from_json(edge_spec),
+            arrays.get("learnt"),
         )
-        if "edge_spec" in saved:
-            spec = FeatureSpec.from_json(saved["edge_spec"])
-            inputs = replace(inputs, edge_columns=tuple(saved["edge_columns"]), edge_spec=spec)
-        yield Contents(header, graph, inputs, folds_from(header, arrays))
+        yield Contents(header, graph, inputs, folds_from(header, arrays), arrays.get("chosen"))
 
 
 def _upgraded(graph: Graph, config: dict[str, Any]) -> Graph:
     """Formats 1 and 2 kept these facts among the arguments, and never merged links afresh."""
     given = graph.report.arguments
+    roles = {name: given[name] for name in _OLD_ROLES if name in given}
+    options = {name: given[name] for name in _OLD_OPTIONS if name in given}
     return replace(
         graph,
+        schema=Schema(roles | ({"weight": ""} if graph.weights is None else {}), options),
         split_by=given.get("split_by", ""),
         repeats=given.get("repeats", "auto"),
         for_links=given.get("task") == "link",
@@ -162,6 +176,7 @@ def _graph_arrays(graph: Graph) -> dict[str, Any]:
         "spec": graph.spec.to_json(),
         "relations": graph.relations,
         "graph_ids": None if graph.graph_ids is None else list(graph.graph_ids),
+        "schema": asdict(graph.schema),
         **{name: getattr(graph, name) for name in _GRAPH_FACTS},
     }
     arrays = {name: getattr(graph, name) for name in _GRAPH_ARRAYS}
@@ -191,6 +206,8 @@ def _graph(name: str, arrays: dict[str, Any]) -> Graph:
         attributes = Attributes(values, names, pd.DataFrame(about["text"], dtype=str))
     stored: dict[str, Any] = {name: arrays.get(name) for name in _GRAPH_ARRAYS}
     stored |= {name: about[name] for name in _GRAPH_FACTS if name in about}
+    if schema := about.get("schema"):
+        stored["schema"] = Schema(**schema | {"dates": tuple(schema["dates"])})
     if "outcome" in about:
         kind, titles = about["outcome"]
         stored["outcome"] = Outcome(kind, tuple(titles), arrays["outcome"])

@@ -12,6 +12,7 @@ from gcn_core.system.archive import PathLike, unpacking
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.training.backends import learner_for
+from gcn_core.training.predictor import Rule
 from gcn_core.training.run import Run
 from gcn_core.training.run_file import VERSION, Fold, reading
 from gcn_core.training.setup import Setup
@@ -25,7 +26,7 @@ def open_run(source: PathLike | IO[bytes], model: Any = None) -> Run:
 def open_with(
     source: PathLike | IO[bytes], layer_for: Callable[[OwnLayer], Any], required: bool = False
 ) -> Run:
-    with reading(source) as (header, graph, inputs, folds):
+    with reading(source) as (header, graph, inputs, folds, chosen):
         config = Config.from_key(header["config"])
         if isinstance(saved := config.model, OwnLayer):
             config = config.but(model=_given_again(saved, layer_for(saved)))
@@ -41,6 +42,8 @@ def open_with(
             raise InputError(f"The weights of {saved} do not fit this layer. {error}") from error
         if config.model != saved:
             warn(f"This is not quite the code of {saved}, so scores may differ.", stacklevel=3)
+        rule = Rule(**header.get("rule", {"mean_of_logits": True}))
+        run = replace(run, rule=rule, chosen=chosen)
         return replace(run, threads=header["threads"], tuned=tuple(header["tuned"]))
 
 

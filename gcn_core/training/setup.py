@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,18 +19,18 @@ from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.encoder import Encoder
 from gcn_core.nn.layers import Init
 from gcn_core.nn.sparse import Sparse
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
+from gcn_core.settings.scopes import TASKS
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.subgraphs import pooling
+from gcn_core.tasks.subgraphs import compacted, only_loops, pooling
 from gcn_core.tasks.task import Task
 from gcn_core.training import memory
 from gcn_core.training.inputs import Inputs
 from gcn_core.values.features import Floats, Ints, Matrix, dense
-from gcn_core.values.graph import Graph
+from gcn_core.values.graph import Graph, shared
 
-T = TypeVar("T")
 Weights = dict[str, Any]
 """What a model has learnt, as named arrays or tensors that only its ``Learner`` can read."""
 
@@ -49,17 +48,23 @@ class Setup:
     outputs: int
     learnt: Task | None = None
     """When a trained model predicts for a new graph, the task that it was trained on."""
+    alone: bool = False
+    """Whether the layers mix nothing: a control that reads the same inputs without the graph."""
 
     @classmethod
     def each_fold(cls, graph: Graph, config: Config) -> Iterator[Self]:
         kind = task_named(config.task)
+        memory.check(graph, config)
         if kind.only_shows(graph, config):
             yield cls(graph, config, Inputs.fit(graph, config), None, config.hidden).checked()
             return
         for split in kind.splits(graph, config):
-            task = kind(graph, config, split)
-            inputs = Inputs.fit(task.message_graph, config)
-            yield cls(graph, config, inputs, task, task.outputs).checked()
+            yield cls.for_task(kind(graph, config, split))
+
+    @classmethod
+    def for_task(cls, task: Task) -> Self:
+        inputs = Inputs.fit(task.message_graph, task.config)
+        return cls(task.graph, task.config, inputs, task, task.outputs).checked()
 
     @classmethod
     def of(cls, graph: Graph, config: Config) -> Self:
@@ -83,6 +88,35 @@ class Setup:
         parts = self.task.later.items() if self.task else ()
         return {part: (nodes, self.on(graph)) for part, (nodes, graph) in parts if len(nodes)}
 
+    @property
+    def compact(self) -> Self:
+        """Without the nodes that do not exist yet, so that not even their number has a say."""
+        return self if self.message_graph.present is None else self._compact
+
+    @cached_property
+    def _compact(self) -> Self:
+        return self.on(compacted(self.message_graph))
+
+    @cached_property
+    def present(self) -> Ints:
+        """The nodes of ``compact``."""
+        graph = self.message_graph
+        return (
+            np.arange(graph.num_nodes) if graph.present is None else np.flatnonzero(graph.present)
+        )
+
+    def padded(self, h: Tensor) -> Tensor:
+        """Rows for the nodes of ``compact``, with zeros for the others."""
+        if self.message_graph.present is None:
+            return h
+        rows = torch.from_numpy(self.present).to(h.device)
+        return h.new_zeros(self.graph.num_nodes, h.shape[1]).index_copy(0, rows, h)
+
+    @property
+    def measured(self) -> Self:
+        """What layers are measured on. A node that training never saw has none there."""
+        return self if self.message_graph.present is None else self.on(self.graph)
+
     def seen_by(self, node: int) -> Self:
         return next((view for nodes, view in self.later.values() if node in nodes), self)
 
@@ -103,7 +137,7 @@ class Setup:
     @cached_property
     def features(self) -> Matrix:
         graph, inputs = self.message_graph, self.inputs
-        if inputs.ids is not graph.ids:  # A saved model, on new data.
+        if "ids" in inputs.source and (inputs.ids is not graph.ids or inputs.learnt is not None):
             return inputs.matrix(graph)
         key = inputs.source, inputs.norm, inputs.spec, inputs.edge_spec
         return shared(graph, "features", key, lambda: inputs.matrix(graph))
@@ -115,6 +149,8 @@ class Setup:
     @cached_property
     def adjacency(self) -> Adjacency:
         graph, config = self.message_graph, self.config
+        if self.alone:
+            return self.model.operator(only_loops(graph), config)
         key = self.model.operator, config.adjacency_norm, config.self_loops, config.directions
         return shared(graph, "adjacency", key, lambda: self.model.operator(graph, config))
 
@@ -124,12 +160,13 @@ class Setup:
         return shared(graph, "smoothing", (), lambda: smoothing_operator(graph))
 
     def encoder(self, rng: np.random.Generator) -> Encoder:
-        config, kind = self.config, task_named(self.config.task)
+        config = self.config
         # With no hop, every model is what the task's own starts from: matrix factorisation.
-        model = self.model if config.depth else model_named(kind.default_model)
+        model = self.model if config.depth else model_named(TASKS[config.task].default_model)
         init, relations = Init(config.init, config.bias, rng), len(self.graph.relations)
-        place = Place(config, self.features.shape[1], self.outputs, init, relations, kind.pooled)
-        place = place._replace(weighted=self.graph.weights is not None)
+        place = Place(config, self.compact.features.shape[1], self.outputs, init, relations)
+        batched, weighted = applies("pooling", vars(config)), self.graph.weights is not None
+        place = place._replace(batched=batched, weighted=weighted)
         return Encoder(model.blocks(place), config.input_dropout)
 
     @property
@@ -171,7 +208,7 @@ class Setup:
     def notes(self) -> Iterator[str]:
         """Settings that are valid for the model but cannot act here."""
         graph, config = self.graph, self.config
-        if config.skip != "jk" and not task_named(config.task).pooled:
+        if applies("dense_head", vars(config)):
             least = 3 - config.dense_head
             if config.depth < least and config.skip != "none":
                 yield f"A skip joins two hidden layers, so it has no effect below depth {least}."
@@ -191,7 +228,7 @@ class Setup:
             yield f"{self.model.title} weighs edges in its own way, and ignores their weights."
 
     def checked(self) -> Self:
-        """Refuse, before anything is built, a model that cannot run or would not fit in memory."""
+        """Refuse a model that cannot run here."""
         if not (self.task or self.model.layered):
             raise InputError(NO_LABELS)
         if self.model.typed and self.graph.triples is None:
@@ -200,21 +237,8 @@ class Setup:
                 "table's column of types (--relation), or choose another model."
             )
         devices.choose(self.config.device)
-        memory.check(self.graph, self.config)
         return self
 
 
 def as_tensor(x: Matrix) -> Tensor | Sparse:
     return Sparse.of(x) if isinstance(x, sp.csr_array) else torch.as_tensor(x, dtype=torch.float32)
-
-
-_LATEST: WeakKeyDictionary[Graph, dict[str, tuple[object, Any]]] = WeakKeyDictionary()
-
-
-def shared(graph: Graph, name: str, key: object, build: Callable[[], T]) -> T:
-    """Runs on one graph share the latest value under each name, which none of them changes."""
-    latest = _LATEST.setdefault(graph, {})
-    held, value = latest.get(name, (None, None))
-    if held != key:
-        latest[name] = key, (value := build())
-    return value

@@ -26,7 +26,8 @@ def trace(setup: Setup, weights: Weights, epoch: int) -> Trace:
     if setup.config.fanout and setup.task:
         notes.append("Gradient norms are those of one sampled batch.")
     if setup.later:
-        notes.append("The layers are measured on the edges that training saw.")
+        seen = "the edges that training saw" if setup.measured is setup else "the whole graph"
+        notes.append(f"The layers are measured on {seen}.")
     drawn = graph
     if graph.users:
         side = (np.arange(graph.num_nodes) >= graph.users).astype(int)
@@ -35,16 +36,16 @@ def trace(setup: Setup, weights: Weights, epoch: int) -> Trace:
         y = None if graph.y is None else per_example(graph, graph.y)
         drawn = Graph(graph.name, graph.graph_ids, graph.edges[:, :0], y=y, classes=graph.classes)
         drawn = replace(drawn, outcome=graph.outcome and per_example(graph, graph.outcome))
-    layers = [*setup.unlearned_layers, *learner_for(setup).recorded(setup, weights)]
+    layers = [*setup.measured.unlearned_layers, *learner_for(setup).recorded(setup, weights)]
     return replace(assemble(layers, drawn, epoch, notes), pooled=graph.graph_of is not None)
 
 
 def embeddings(setup: Setup, weights: Weights, layer: int | None) -> pd.DataFrame:
     """One row a node, or in a collection one row a graph, pooled as the model pools."""
     graph = setup.graph
-    default = -1 if task_named(setup.config.task).embeds or not setup.model.layered else -2
-    h = _activations(setup, weights, default if layer is None else layer)
-    if h is setup.features and "ids" in setup.inputs.source:
+    default = task_named(setup.config.task).embedding_layer if setup.model.layered else -1
+    layer, h = _activations(setup, weights, default if layer is None else layer)
+    if not layer and "ids" in setup.inputs.source:
         raise InputError("Layer 0 is one-hot ids, which say nothing. Choose a later layer.")
     names = pd.DataFrame({"id": graph.ids})
     if graph.users:
@@ -56,14 +57,16 @@ def embeddings(setup: Setup, weights: Weights, layer: int | None) -> pd.DataFram
 
 def last_smoothness(setup: Setup, weights: Weights) -> dict[str, float]:
     """The measures of the layer before the output; NaN if it is the input or overflows."""
-    h = _activations(setup, weights, -2)
-    row = {} if h is setup.features else setup.record("", "hidden", h).row
+    layer, h = _activations(setup.measured, weights, -2)
+    row = setup.measured.record("", "hidden", h).row if layer else {}
     return {name: row.get(name, np.nan) for name in SMOOTHNESS}
 
 
-def _activations(setup: Setup, weights: Weights, layer: int) -> Matrix:
+def _activations(setup: Setup, weights: Weights, layer: int) -> tuple[int, Matrix]:
+    """The layer's number from the input on, and its values."""
     count, learned = learner_for(setup).activations(setup, weights)
     count += 1 + setup.unlearned_hops
     if not -count <= layer < count:
         raise InputError(f"layer must be from 0 (the input) to {count - 1}, not {layer}.")
-    return next(islice(chain(setup.hops(setup.unlearned_hops), learned), layer % count, None))
+    layers = chain(setup.measured.hops(setup.unlearned_hops), learned)
+    return layer % count, next(islice(layers, layer % count, None))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -192,6 +193,8 @@ class FeatureSpec:
     def refit(self, attributes: Attributes) -> Self:
         """The same columns, with the scales, categories and words of other rows."""
         unread = {*attributes.names, *attributes.text} - {*self.columns}
+        unused = compress(attributes.names, abs(attributes.numbers).sum(axis=0) == 0)
+        unread |= {name for name in unused if name.startswith(attributes.open_ended)}
         return self.fit(attributes, unread, [column.name for column in self.texts])
 
     @property

@@ -5,7 +5,8 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,9 @@ from gcn_core.values.features import Attributes, FeatureSpec, Floats, Ints, Matr
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.merging import merge_rows
 from gcn_core.values.outcome import Outcome
+from gcn_core.values.schema import Schema
+
+T = TypeVar("T")
 
 PARTS = ("train", "val", "test")
 """The parts of a split, in the order of their codes."""
@@ -88,6 +92,9 @@ class Graph:
     """Whether it was read for link prediction."""
     refusal: str = ""
     """Why its label cannot be learnt, as with one that looks like names."""
+    schema: Schema = field(default_factory=Schema)
+    present: NDArray[np.bool_] | None = None
+    """In a view of the past, the nodes that existed. The others are blank and have no edges."""
 
     @classmethod
     def required(cls, given: object) -> Self:
@@ -293,3 +300,15 @@ def change_edges(graph: Graph, change: Callable[[EdgeTable], EdgeTable]) -> Grap
         return with_edges(graph, change(merged))
     typed = EdgeTable(graph.triples[:2], relation=graph.triples[2])
     return with_edges(graph, change(merged), change(typed))
+
+
+_LATEST: WeakKeyDictionary[Graph, dict[str, tuple[object, Any]]] = WeakKeyDictionary()
+
+
+def shared(graph: Graph, name: str, key: object, build: Callable[[], T]) -> T:
+    """Runs on one graph share the latest value under each name, which none of them changes."""
+    latest = _LATEST.setdefault(graph, {})
+    held, value = latest.get(name, (None, None))
+    if held != key:
+        latest[name] = key, (value := build())
+    return value

@@ -22,7 +22,7 @@ class Merged(NamedTuple):
 
 
 def merge_rows(rows: EdgeTable, n: int, directed: bool, how: str) -> Merged:
-    """``how`` is a value of the option ``repeats``, and ``n`` the number of nodes."""
+    """``how`` is a value of the option ``repeats``, or ``count``. ``n`` is the number of nodes."""
     a, b = rows.ends.astype(np.int64)
     if not len(rows):
         return Merged(EdgeTable(np.stack([a, b])), a, a, False)
@@ -38,7 +38,8 @@ def merge_rows(rows: EdgeTable, n: int, directed: bool, how: str) -> Merged:
         edges = replace(edges, held_out=rows.held_out[order[new_edge]])
     # Where most rows are repeats, they are events, and their number is the strength of a tie.
     firsts = new_arc if rows.held_out is None else new_arc[~rows.held_out[order]]
-    counted = bool(rows.weights is None and how == "auto" and firsts.mean() < 0.5)
+    events = how == "count" or (how == "auto" and firsts.mean() < 0.5)
+    counted = bool(rows.weights is None and events)
     if rows.weights is not None or how == "sum" or counted:
         each = np.ones(len(rows)) if rows.weights is None else rows.weights
         weights = _combine(each, order, new_arc, new_edge, how).clip(max=np.finfo(np.float32).max)

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 import gcn_core
 from gcn_core.dashboard.hosting.visitor import COOKIE
-from gcn_core.experiments.baselines import baseline_config
-from gcn_core.experiments.sweep.cells import Store
 from gcn_core.experiments.sweep.grid import estimate, plan
+from gcn_core.trials.rivals import baseline_config
+from gcn_core.trials.store import Store
 from tests.browser.driver import SHARED, go_to, launch, press, serve, upload
 
 # A sweep stays under way after three runs, however fast the machine is.
@@ -16,7 +16,7 @@ from tests.browser.driver import SHARED, go_to, launch, press, serve, upload
 DIES_WHILE_SAVING = """
 import os, signal, sys, time
 from gcn_core.cli import main
-from gcn_core.experiments.sweep.cells import Store
+from gcn_core.trials.store import Store
 
 put = Store.put
 

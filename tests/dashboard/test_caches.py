@@ -64,7 +64,7 @@ def test_a_runs_footprint_counts_its_graph_and_its_layers():
 def test_replay_keeps_evenly_spaced_epochs_within_its_memory(monkeypatch):
     def kept(epochs):
         runs = fit(gcn_core.load("karate"), configure(epochs=epochs))
-        return [run.epoch for run in finish(training.remembering(runs)).past]
+        return [run.epoch for run in finish(training.remembering(runs, gcn_core.Config())).past]
 
     assert kept(5) == [0, 1, 2, 3, 4, 5]
     assert kept(200) == list(range(0, 200, 16))

@@ -20,9 +20,9 @@ from gcn_core import InputError, cli
 from gcn_core.dashboard.hosting import allowance, kept_runs, storage, visitor
 from gcn_core.dashboard.runtime import jobs, upload
 from gcn_core.experiments.sweep.grid import plan
-from gcn_core.experiments.workers import Workers
 from gcn_core.settings import serving
 from gcn_core.system.places import APP_FOLDER
+from gcn_core.trials.workers import Workers
 from tests.dashboard.conftest import Tab
 
 ANN = "a" * 32

@@ -77,7 +77,7 @@ def test_after_stop_the_pictures_end_at_the_epoch_where_it_stopped():
     ready.set()
     worker = SimpleNamespace(failed=False, ready=ready, fit=lambda h, *_: linear_layout(h))
     runs = fit(gcn_core.load("karate"), configure(epochs=100_000))
-    training = jobs.Job(lambda: remembering(runs))
+    training = jobs.Job(lambda: remembering(runs, gcn_core.Config()))
     linear = jobs.Job(lambda: linear_frames(training, every=True))
     linear.wait_for_value(30)
     while training.latest.run.trained <= linear.latest.picture.trace.epoch:

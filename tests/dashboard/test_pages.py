@@ -13,9 +13,10 @@ from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.training import model_work, scores_by_depth
 from gcn_core.dashboard.runtime.upload import LoadedGraph
 from gcn_core.dashboard.views.train import selection
-from gcn_core.models import MODELS, model_named
+from gcn_core.models import model_named
 from gcn_core.settings import serving
 from gcn_core.settings.presets import configure
+from gcn_core.settings.scopes import MODELS
 from gcn_core.training import memory
 from tests.dashboard.conftest import Tab
 

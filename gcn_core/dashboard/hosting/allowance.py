@@ -5,7 +5,6 @@ from typing import IO
 
 from gcn_core.dashboard.hosting import storage
 from gcn_core.experiments.search.loop import MOST_BUDGET
-from gcn_core.experiments.sweep.cells import Cell
 from gcn_core.loading.formats.files import packed_file
 from gcn_core.loading.limits import SHARED_LIMITS
 from gcn_core.settings import serving
@@ -13,6 +12,7 @@ from gcn_core.settings.config import Config
 from gcn_core.system.archive import unpacking
 from gcn_core.system.errors import InputError
 from gcn_core.training import run_file
+from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 
 MOST = {"hidden": 256, "epochs": 2000, "folds": 10, "bases": 30, "output_heads": 8}
@@ -47,10 +47,10 @@ def refusal(graph: Graph, config: Config) -> str:
     return ""
 
 
-def check_sweep(graph: Graph, cells: Sequence[Cell]) -> None:
-    _check("the number of runs in a sweep", len(cells), MOST_RUNS)
-    for cell in cells:
-        check_model(graph, cell.config)
+def check_sweep(graph: Graph, trials: Sequence[Trial]) -> None:
+    _check("the number of runs in a sweep", len(trials), MOST_RUNS)
+    for trial in trials:
+        check_model(graph, trial.config)
 
 
 def check_graph(graph: Graph) -> None:

@@ -15,7 +15,7 @@ from gcn_core.settings import serving
 from gcn_core.settings.config import Config
 from gcn_core.system.archive import replacing
 from gcn_core.system.errors import InputError
-from gcn_core.training.run import Run, write_run
+from gcn_core.training.run import Run, identity, write_run
 from gcn_core.training.saved import open_with, read_header
 
 UNDOABLE = 5
@@ -38,10 +38,7 @@ class Kept:
         return Config.from_key(self.header["config"])
 
     def holds(self, run: Run) -> bool:
-        if self.problem:
-            return False
-        mine = self.header["fingerprint"], self.config, tuple(self.header["tuned"])
-        return mine == (run.graph.fingerprint, run.config, run.tuned)
+        return self.header.get("identity") == identity(run)
 
 
 def folder(visitor: str) -> Path:

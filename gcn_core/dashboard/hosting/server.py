@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from gcn_core.dashboard.hosting import storage
 from gcn_core.dashboard.hosting.queue import Queue
-from gcn_core.experiments.workers import Workers
 from gcn_core.loading.limits import LIMITS, SHARED_LIMITS
 from gcn_core.settings import serving
 from gcn_core.system import machine
+from gcn_core.trials.workers import Workers
 
 MOST_SEATS = 4
 """Jobs are threads, and more than this would mostly wait for the interpreter's lock."""

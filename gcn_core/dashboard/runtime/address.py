@@ -7,7 +7,6 @@ from typing import Any
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.experiments.explain.nodes import find_node, node_name
 from gcn_core.experiments.search.loop import BUDGET
-from gcn_core.experiments.sweep.edge_noise import KINDS
 from gcn_core.experiments.sweep.grid import variant
 from gcn_core.experiments.tuning import SEARCHED
 from gcn_core.measures.smoothness import SMOOTHNESS
@@ -15,6 +14,7 @@ from gcn_core.settings import serving
 from gcn_core.settings.config import SETTINGS, Config, parse_setting
 from gcn_core.settings.presets import configure
 from gcn_core.system.errors import InputError
+from gcn_core.trials.edge_noise import KINDS
 from gcn_core.values.graph import Graph
 
 OWN_FILES = "own-files"

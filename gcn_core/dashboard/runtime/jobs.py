@@ -37,8 +37,6 @@ class Work(Generic[T]):
     title: str = ""
     """Heavy work has one: it is listed, and takes turns in the queue if there is one. Work that
     mostly waits for other work must have none, or it would hold the seat that the other needs."""
-    progress: Callable[[T], tuple[float, str]] | None = None
-    """The share done and what is going on, given the newest value."""
     keep: Literal["unasked", "results"] | None = "unasked"
     """The cache that holds the job once it has finished."""
 

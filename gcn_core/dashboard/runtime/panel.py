@@ -9,6 +9,7 @@ import streamlit as st
 from gcn_core.dashboard.runtime.display import duration, message
 from gcn_core.dashboard.runtime.jobs import Job, Jobs, Work
 from gcn_core.settings import serving
+from gcn_core.values.progress import Progress
 
 T = TypeVar("T")
 
@@ -86,8 +87,8 @@ def poll(draw: Callable[[], object], *jobs: Job[Any] | None) -> None:
 
 def _progress(work: Work[T], job: Job[T]) -> tuple[float, str]:
     share, step = 0.0, f"Starting the {work.title or work.name}"
-    if work.progress and job.latest is not None:
-        share, step = work.progress(job.latest)
+    if isinstance(progress := getattr(job.latest, "progress", None), Progress):
+        share, step = progress.share, progress.step or step
     if job.cancelled:
         text = f"{'Stopping' if job.running else 'Stopped'}. {step}."
     elif job.paused:
@@ -98,7 +99,7 @@ def _progress(work: Work[T], job: Job[T]) -> tuple[float, str]:
         text = f"{step}. About {duration(job.seconds * (1 - share) / share)} left."
     else:
         text = f"{step}…"
-    return min(share, 1.0), message(text)
+    return share, message(text)
 
 
 def _stop(job: Job[Any]) -> None:

@@ -12,7 +12,6 @@ from gcn_core.dashboard.runtime.address import OWN_FILES, Choices
 from gcn_core.dashboard.runtime.caches import Caches
 from gcn_core.dashboard.runtime.jobs import Jobs, Work
 from gcn_core.dashboard.runtime.upload import LoadedGraph, Upload
-from gcn_core.experiments.sweep import cells
 from gcn_core.loading.bundled import load
 from gcn_core.models import model_named
 from gcn_core.models.model import Model
@@ -22,6 +21,7 @@ from gcn_core.settings.presets import configure, shortest_settings
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.task import Task
+from gcn_core.trials.store import Store
 from gcn_core.values.graph import Graph
 
 GONE = (
@@ -57,17 +57,21 @@ class Session:
         return self.jobs.owner
 
     @property
-    def cells(self) -> cells.Store:
-        return cells.Store(storage.folder(self.visitor, "cells"))
+    def store(self) -> Store:
+        return Store(storage.folder(self.visitor, "cells"))
 
     @property
     def trains(self) -> bool:
         """Whether there is anything to learn; an unlabelled graph only shows untrained layers."""
-        return self.graph.y is not None or self.task.embeds
+        return self.task.can_learn(self.graph)
 
     @property
     def task(self) -> type[Task]:
         return task_named(self.config.task)
+
+    @property
+    def diagnosable(self) -> bool:
+        return "diagnosis" in self.task.offers and self.model.layered
 
     @property
     def model(self) -> Model:

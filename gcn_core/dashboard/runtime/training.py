@@ -8,13 +8,13 @@ from gcn_core.dashboard.runtime.caches import Key, footprint
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import LoadedGraph
-from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.tuning import tune
-from gcn_core.models import model_named
 from gcn_core.settings.config import Config
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.trials.rivals import baseline_config
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 MOST_EPOCHS = 20
 MOST_BYTES = 64_000_000
@@ -24,6 +24,7 @@ MOST_BYTES = 64_000_000
 @dataclass(frozen=True, eq=False)
 class Training:
     run: Run
+    progress: Progress
     past: tuple[Run, ...] = ()
     """The run as it was at evenly spaced epochs, from 0 on. Each holds only weights of its own."""
 
@@ -40,7 +41,7 @@ class Score:
     val: float
 
 
-def remembering(runs: Iterator[Run]) -> Iterator[Training]:
+def remembering(runs: Iterator[Run], asked: Config) -> Iterator[Training]:
     """Keep every epoch at first. Whenever they get too many, keep every second one."""
     past: tuple[Run, ...] = ()
     stride, most = 1, MOST_EPOCHS
@@ -55,7 +56,7 @@ def remembering(runs: Iterator[Run]) -> Iterator[Training]:
             past = (*past, replace(run.latest()))
             if len(past) > most:
                 past, stride = past[::2], 2 * stride
-        yield Training(run, past)
+        yield Training(run, _progress(asked, run), past)
 
 
 def model_work(session: Session) -> Work[Training]:
@@ -64,14 +65,14 @@ def model_work(session: Session) -> Work[Training]:
     note = partial(session.jobs.caches.results.put, session.visitor, _score_key(session))
 
     def start() -> Iterator[Training]:
-        for training in remembering(fit(graph, config)):
+        for training in remembering(fit(graph, config), config):
             yield training
         yield (training := replace(training, run=replace(training.run, tuned=tuned)))
         if training.run.scores("test"):  # On a large graph that takes too long for the page.
             note(Score(config.depth, training.run.score("val")))
 
     key = (session.loaded.key, config, tuned)
-    return Work("training", key, start, "training run", partial(_progress, config))
+    return Work("training", key, start, "training run")
 
 
 def baseline_work(session: Session) -> Work[Run]:
@@ -87,7 +88,9 @@ def show_run(session: Session, run: Run) -> None:
     session.use_settings(run.config)
     session.choose(tuned=run.tuned, epoch=None)
     session.notice = ""
-    session.jobs.restart(replace(model_work(session), start=lambda: [Training(run)], title=""))
+    session.jobs.restart(
+        replace(model_work(session), start=lambda: [Training(run, run.progress)], title="")
+    )
     score = Score(run.config.depth, run.score("val"))
     session.jobs.caches.results.put(session.visitor, _score_key(session), score)
 
@@ -103,23 +106,22 @@ def _score_key(session: Session) -> Key:
     return "score", session.loaded.key, session.config.but(depth=1), session.config.depth
 
 
-def train_baseline(graph: Graph, config: Config, tuned: tuple[str, ...]) -> Iterator[Run]:
-    runs = (search.best for search in tune(graph, config, tuned)) if tuned else fit(graph, config)
-    for run in runs:
-        yield run
+def train_baseline(graph: Graph, config: Config, tuned: tuple[str, ...]) -> Iterator[Run | None]:
+    for step in tune(graph, config, tuned) if tuned else fit(graph, config):
+        yield (run := step if isinstance(step, Run) else None)
+    assert run
     run.scores("test")
 
 
-def _progress(asked: Config, training: Training) -> tuple[float, str]:
-    run, epochs = training.run, model_named(asked.model).epochs(asked)
+def _progress(asked: Config, run: Run) -> Progress:
+    epochs = run.progress.total
     text = f"Training: epoch {int(run.trained)} of {'at most ' * bool(asked.patience)}{epochs}"
-    share = run.trained / max(epochs, 1)
     if not run.epochs:
         text += ", preparing the graph"
     elif run.under_way is not None:
         text += f", and {run.under_way:.0%} of the next"
     elif asked.choose_decay:
         text += f", trying a weight decay of {run.config.weight_decay:g}"
-    elif run.task.pooled:
+    elif run.setup.task and len(run.task.folds) > 1:
         text += f" ({run.task.split.name})"
-    return share, text
+    return run.progress._replace(step=text)

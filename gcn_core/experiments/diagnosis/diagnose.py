@@ -7,21 +7,25 @@ from numbers import Integral
 import pandas as pd
 
 from gcn_core.experiments.diagnosis import controls, findings
-from gcn_core.experiments.diagnosis.controls import Control, Trial
+from gcn_core.experiments.diagnosis.controls import Control
 from gcn_core.experiments.diagnosis.evidence import WORTHWHILE, Evidence
 from gcn_core.experiments.diagnosis.findings import Finding
 from gcn_core.experiments.diagnosis.readout import averages, node_task, read_hops
 from gcn_core.experiments.diagnosis.verdict import Contrast, decide, fault, has_dropped
-from gcn_core.experiments.significance import Gap
 from gcn_core.settings.config import Config
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.node import NodeTask
 from gcn_core.training import memory
 from gcn_core.training.loop import fit
-from gcn_core.training.run import Run
 from gcn_core.training.setup import Setup
+from gcn_core.trials.result import Result
+from gcn_core.trials.runner import results_of
+from gcn_core.trials.significance import Gap
+from gcn_core.trials.store import RECENT
+from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 MOST_SEEDS = 100
 
@@ -63,6 +67,10 @@ class Diagnosis:
     """Set with the verdict."""
 
     @property
+    def progress(self) -> Progress:
+        return Progress(self.done, self.total, self.step or "Deciding")
+
+    @property
     def controls(self) -> pd.DataFrame:
         """Means over seeds. ``train`` is the best training score of any epoch."""
         shown = (*self.evidence.controls, *self.evidence.readouts[-1:])
@@ -81,47 +89,46 @@ def diagnose(graph: Graph, config: Config, seeds: int = 3) -> Iterator[Diagnosis
     task, setup = node_task(graph, config), Setup.of(graph, config)
     if not setup.model.layered:
         raise InputError(setup.model.no_layers)
-    model, *shallow = controls.plan(graph, config)
-    alone = [controls.without_graph(graph, config)] if setup.model.reads_graph else []
-    references = _affordable(controls.references(task))
+    model, *shallow = controls.plan(config)
+    alone = [controls.without_graph(config)] if setup.model.reads_graph else []
+    references = _affordable(graph, controls.references(task))
     total = 1 + seeds * len([model, *shallow, *alone]) + len(references)
 
     state = yield from _read_out(Diagnosis(config, task.metric, seeds, total), setup, task)
-    state, runs = yield from _add_control(state, model)
-    state = yield from _read_layers(state, runs)
+    state, results = yield from run_control(state, model, seeds)
+    state = yield from _read_layers(_with_control(state, results), graph, results)
     for trial in shallow:
-        state, _ = yield from _add_control(state, trial)
+        state = yield from _add_control(state, trial, seeds)
     state = _with_findings(state, findings.depth, findings.training_fit)
     for trial in alone:
-        state, _ = yield from _add_control(state, trial)
+        state = yield from _add_control(state, trial, seeds)
         state = _with_findings(state, findings.no_graph)
     for trial in references:
-        state, _ = yield from _add_control(state, trial)
+        state = yield from _add_control(state, trial, 1)
     state = yield from _follow_up(state, graph)
     state = _with_findings(state, findings.graph, findings.rival)
     verdict, summary, deciding = decide(state.evidence)
     yield replace(state, step="", verdict=verdict, summary=summary, deciding=deciding)
 
 
-def run_trial(
-    state: Diagnosis, trial: Trial
-) -> Generator[Diagnosis, None, tuple[Diagnosis, list[Run]]]:
-    """Train ``trial`` with each seed, yielding the progress, and return the runs."""
-    runs, seeds = [], 1 if trial.once else state.seeds
-    for number in range(seeds):
-        state = replace(state, step=f"Training {trial.name}, seed {number + 1} of {seeds}")
-        for run in fit(trial.graph, trial.config.but(seed=trial.config.seed + number)):  # noqa: B007
-            yield state
-        runs.append(run)
+def run_control(
+    state: Diagnosis, trial: Trial, seeds: int
+) -> Generator[Diagnosis, None, tuple[Diagnosis, list[Result]]]:
+    """Train ``trial`` with so many seeds, yielding the progress."""
+    graph, results = state.evidence.guess.task.graph, list[Result]()
+    store = None if trial.name == controls.MODEL else RECENT  # Its weights are needed.
+    for number, seeded in enumerate(trial.seeded(seeds), 1):
+        state = replace(state, step=f"Training {trial.name}, seed {number} of {seeds}")
+        results += yield from results_of(graph, [seeded], state, store)
         state = replace(state, done=state.done + 1)
-    return state, runs
+    return state, results
 
 
 def _follow_up(state: Diagnosis, graph: Graph) -> Generator[Diagnosis, None, Diagnosis]:
     """While no fault is found, try cures; then deepen the model for as long as it gains."""
-    model, cures = state.evidence.model, controls.regularised(graph, state.config)
+    model, cures = state.evidence.model, controls.regularised(state.config)
     if has_dropped(state.evidence):
-        cures = controls.trained_harder(graph, state.config) + cures
+        cures = controls.trained_harder(state.config) + cures
     else:  # One try will do, and only if it fits its labels far better than the others.
         cures = cures[: model.train - model.val > 2 * WORTHWHILE]
     for trial in cures:
@@ -131,7 +138,7 @@ def _follow_up(state: Diagnosis, graph: Graph) -> Generator[Diagnosis, None, Dia
     last = evidence.deeper or model
     if fault(evidence) or not evidence.reads_graph or model.val > 1 - WORTHWHILE:
         return state
-    for trial in _affordable(controls.deeper(graph, state.config)):
+    for trial in _affordable(graph, controls.deeper(state.config)):
         state = yield from _add_more(state, trial)
         before, last = last, state.evidence.controls[-1]
         if evidence.metric.lead(last.val, before.val) < WORTHWHILE / 5:
@@ -140,21 +147,24 @@ def _follow_up(state: Diagnosis, graph: Graph) -> Generator[Diagnosis, None, Dia
 
 
 def _add_more(state: Diagnosis, trial: Trial) -> Generator[Diagnosis, None, Diagnosis]:
-    state, _ = yield from _add_control(replace(state, total=state.total + state.seeds), trial)
-    return state
+    return _add_control(replace(state, total=state.total + state.seeds), trial, state.seeds)
 
 
-def _affordable(trials: list[Trial]) -> list[Trial]:
+def _affordable(graph: Graph, trials: list[Trial]) -> list[Trial]:
     """A model may fit in memory where a wider or deeper control would not."""
-    return [t for t in trials if memory.needed(t.graph, t.config) <= machine.free_memory()]
+    return [t for t in trials if memory.needed(graph, t.config) <= machine.free_memory()]
 
 
 def _add_control(
-    state: Diagnosis, trial: Trial
-) -> Generator[Diagnosis, None, tuple[Diagnosis, list[Run]]]:
-    state, runs = yield from run_trial(state, trial)
-    trained = (*state.evidence.controls, Control.of_runs(trial.name, runs))
-    return replace(state, evidence=replace(state.evidence, controls=trained)), runs
+    state: Diagnosis, trial: Trial, seeds: int
+) -> Generator[Diagnosis, None, Diagnosis]:
+    return _with_control(*(yield from run_control(state, trial, seeds)))
+
+
+def _with_control(state: Diagnosis, results: list[Result]) -> Diagnosis:
+    evidence = state.evidence
+    trained = (*evidence.controls, Control.of_results(evidence.guess.task, results))
+    return replace(state, evidence=replace(evidence, controls=trained))
 
 
 def _read_out(
@@ -171,10 +181,12 @@ def _read_out(
     return _with_findings(state, findings.propagation)
 
 
-def _read_layers(state: Diagnosis, runs: list[Run]) -> Generator[Diagnosis, None, Diagnosis]:
+def _read_layers(
+    state: Diagnosis, graph: Graph, results: list[Result]
+) -> Generator[Diagnosis, None, Diagnosis]:
     state = replace(state, step="Measuring the layers")
     layers = []
-    for run in (next(fit(runs[0].graph, runs[0].config)), *runs):
+    for run in (next(fit(graph, state.config)), *(result.run(graph) for result in results)):
         yield state
         layers.append(run.layers)
     untrained, *trained = layers

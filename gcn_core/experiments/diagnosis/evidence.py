@@ -13,13 +13,14 @@ from gcn_core.experiments.diagnosis.controls import (
     NO_GRAPH,
     REGULARISED,
     SHALLOW,
+    SPREAD,
     STANDARD_MLP,
     STANDARD_SHALLOW,
     TREES,
     Control,
 )
-from gcn_core.experiments.significance import Gap
 from gcn_core.tasks.metrics import Metric
+from gcn_core.trials.significance import Gap
 
 WORTHWHILE = 0.05
 """A difference too large to dismiss, and the least that a verdict calls a fault."""
@@ -107,7 +108,7 @@ class Evidence:
 
     @cached_property
     def best_with_graph(self) -> Control:
-        return best([self.best_network, *self.having(TREES, MODERN, DEEPER, REGULARISED)])
+        return best([self.best_network, *self.having(TREES, SPREAD, MODERN, DEEPER, REGULARISED)])
 
     @cached_property
     def rival(self) -> Control:

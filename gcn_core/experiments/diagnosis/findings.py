@@ -8,7 +8,7 @@ import pandas as pd
 
 from gcn_core.experiments.diagnosis.controls import NO_GRAPH
 from gcn_core.experiments.diagnosis.evidence import Evidence, beats
-from gcn_core.experiments.significance import Gap
+from gcn_core.trials.significance import Gap
 
 SLIGHT = 0.2
 """A loss under this share of the probe's lead over guessing is called slight. Only words change."""
@@ -94,6 +94,8 @@ def training_fit(evidence: Evidence) -> Finding:
     model, peer = evidence.model, evidence.peer
     text = f"On its own training labels your model reaches {write(model.train)}"
     text += "." if peer is model else f", and the two-layer model {write(peer.train)}."
+    if model.untrained:
+        text += " Yours is untrained: no epoch beat its starting weights on validation nodes."
     return _finding("fit", f"{text} {model.stopped}".strip(), model=model.train, shallow=peer.train)
 
 

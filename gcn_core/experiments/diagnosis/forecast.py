@@ -17,8 +17,6 @@ from gcn_core.experiments.diagnosis.readout import (
     node_task,
     read_hops,
 )
-from gcn_core.experiments.references import fit_on, quick_trees, thinned
-from gcn_core.experiments.significance import gap, standard_error
 from gcn_core.loading.summary import edge_homophily, neighbour_pairs
 from gcn_core.measures.smoothness import cosines
 from gcn_core.settings.config import Config
@@ -26,7 +24,12 @@ from gcn_core.settings.presets import DATA_SETTINGS
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.task import TRAIN, VAL
 from gcn_core.training.setup import Setup
+from gcn_core.trials.rivals import other_rivals
+from gcn_core.trials.runner import results_of
+from gcn_core.trials.significance import gap, standard_error
+from gcn_core.trials.store import RECENT
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 FORECAST_SETTINGS = ("adjacency_norm", "self_loops", *DATA_SETTINGS)
 """The fields of ``Config`` that a forecast reads."""
@@ -59,6 +62,10 @@ class Forecast:
     @property
     def done(self) -> int:
         return len(self.rows)
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.done, self.total, "Propagating the features, and probing each hop")
 
     @property
     def hops(self) -> pd.DataFrame:
@@ -96,6 +103,7 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
         yield state
 
     known_labels = np.where(np.isin(task.split.parts, (TRAIN, VAL)), task.y, -1)
+    rival = other_rivals(task)["trees"]
     linear: list[Readout] = []
     trees: list[Readout] = []
     for found in read_hops(setup, task, HOPS[-1], typed=bool(graph.relations)):
@@ -103,10 +111,9 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
             readout, h = found
             linear.append(readout)
             if readout.hop in TREE_HOPS:
-                config = quick_trees(task).but(depth=readout.hop)
-                for run in fit_on(task, config, thinned(task)):  # noqa: B007
-                    yield state
-                trees.append(Readout.of(task, readout.hop, np.asarray(run.answers, np.float32)))
+                trial = replace(rival, config=rival.config.but(depth=readout.hop))
+                (result,) = yield from results_of(graph, [trial], state, RECENT)
+                trees.append(Readout.of(task, readout.hop, np.asarray(result.answers, np.float32)))
                 state = replace(state, tree_rows=(*state.tree_rows, _row(task, trees[-1])))
             row = _row(task, readout) | cosines(h, known_labels)
             state = replace(

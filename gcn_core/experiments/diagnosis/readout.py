@@ -50,9 +50,9 @@ class Readout:
 
 def node_task(graph: Graph, config: Config) -> NodeTask:
     """The task of a forecast or a diagnosis, which are only for the labels of nodes."""
-    if not task_named(config.task).labels_nodes:
+    if "diagnosis" not in task_named(config.task).offers:
         raise InputError(NODES_ONLY)
-    return NodeTask.of(graph, config)
+    return NodeTask.of(graph, config).to_choose()
 
 
 def read_hops(
@@ -75,7 +75,8 @@ def read_hops(
         lambda view: _propagate(view, x if view is setup else start(view)), ["val"]
     )
     rng = np.random.default_rng(setup.config.seed)
-    blur = BLUR * x.std(axis=0) * rng.standard_normal((len(known), x.shape[1]), np.float32)
+    spread = x[setup.present].std(axis=0)
+    blur = BLUR * spread * rng.standard_normal((len(known), x.shape[1]), np.float32)
     types = setup.as_seen(lambda v: _propagate(v, _type_counts(v.message_graph, x)), ["val"])
     for hop, h in enumerate(islice(hops, depth + 1)):
         yield None
@@ -95,7 +96,7 @@ def read_hops(
 def averages(setup: Setup) -> bool:
     """Whether the model's mixing adds neighbours up. Subtracting sharpens, and cannot smooth."""
     positive = np.random.default_rng(0).random((setup.graph.num_nodes, 8), np.float32)
-    adjacency = setup.model.untyped_operator(setup.graph, setup.config)
+    adjacency = setup.model.untyped_operator(setup.message_graph, setup.config)
     return bool(setup.model.mix(torch.from_numpy(positive), adjacency).min() >= 0)
 
 

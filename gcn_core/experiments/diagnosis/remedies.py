@@ -9,16 +9,16 @@ from gcn_core.experiments.diagnosis.controls import (
     LONGER,
     MODERN,
     REGULARISED,
+    SPREAD,
     STANDARD_SHALLOW,
     TREES,
     Control,
-    Trial,
 )
-from gcn_core.experiments.diagnosis.diagnose import Diagnosis, Remedy, run_trial
+from gcn_core.experiments.diagnosis.diagnose import Diagnosis, Remedy, run_control
 from gcn_core.settings.presets import REMEDIES, for_same_data
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.values.graph import Graph
+from gcn_core.trials.trial import Trial
 
 STAY, USE_MLP, KEEP = "Stay at two layers", "Use the MLP", "Keep your settings"
 OWN_MODEL = (DEEPER, LONGER, REGULARISED)
@@ -42,8 +42,8 @@ SUITED = {
 """The presets to try for each verdict."""
 
 
-def try_remedies(graph: Graph, diagnosis: Diagnosis) -> Iterator[Diagnosis]:
-    """Continue a finished diagnosis of ``graph``; ``done`` and ``total`` start afresh."""
+def try_remedies(diagnosis: Diagnosis) -> Iterator[Diagnosis]:
+    """Continue a finished diagnosis; ``done`` and ``total`` start afresh."""
     if diagnosis.verdict is None:
         raise InputError("Remedies follow from a verdict. Let the diagnosis finish first.")
     config, evidence = diagnosis.config, diagnosis.evidence
@@ -53,20 +53,23 @@ def try_remedies(graph: Graph, diagnosis: Diagnosis) -> Iterator[Diagnosis]:
         simple, entries = evidence.shallow, {STAY: evidence.shallow}
     if diagnosis.verdict == "healthy" and evidence.model is not simple:
         entries[KEEP] = evidence.model
-    for name in (*OWN_MODEL, TREES, GRAPHLESS_TREES, MODERN):  # These are trained already.
+    suited = SUITED[diagnosis.verdict]
+    # These are trained already. The modern GCN was cut short, and yields to its whole recipe.
+    for name in (*OWN_MODEL, TREES, GRAPHLESS_TREES, SPREAD, *[MODERN] * ("modern" not in suited)):
         if evidence.having(name):
             entries[name] = evidence.named(name)
     remedies = [_remedy(name, control, simple) for name, control in entries.items()]
 
-    presets = {name: for_same_data(name, config) for name in SUITED[diagnosis.verdict]}
+    presets = {name: for_same_data(name, config) for name in suited}
     wanted = evidence.deeper if diagnosis.verdict == "too_shallow" else None
     depth = (wanted or evidence.model).depth
-    trials = [Trial(name, graph, preset.but(depth=depth)) for name, preset in presets.items()]
+    trials = [Trial(name, preset.but(depth=depth)) for name, preset in presets.items()]
     trials = [trial for trial in trials if trial.config != config]
     state = replace(diagnosis, done=0, total=diagnosis.seeds * len(trials), advice="")
     for trial in trials:
-        state, runs = yield from run_trial(replace(state, remedies=rank(remedies)), trial)
-        remedies.append(_remedy(trial.name, Control.of_runs(trial.name, runs), simple))
+        state = replace(state, remedies=rank(remedies))
+        state, results = yield from run_control(state, trial, state.seeds)
+        remedies.append(_remedy(trial.name, Control.of_results(simple.task, results), simple))
     ranked = rank(remedies)
     yield replace(state, step="", remedies=ranked, advice=_advice(ranked, simple))
 

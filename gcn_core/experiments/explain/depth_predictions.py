@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gcn_core.settings.config import Config
-from gcn_core.training.layerless.base import label_task
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,31 +20,37 @@ class Predictions:
 
     depth: int
     classes: Ints
-    """The likeliest class or tag; −1 throughout if the model's outputs overflow."""
+    """The predicted class, or the likeliest tag; −1 throughout if the model's outputs overflow."""
     confidence: Floats
     """The probability given to that, or the predicted number."""
     parts: Ints
     """Each node's part of the split."""
 
 
-def predict_at_depths(
-    graph: Graph, config: Config, depths: Sequence[int]
-) -> Iterator[tuple[Predictions, ...]]:
+class AtDepths(NamedTuple):
+    finished: tuple[Predictions, ...]
+    progress: Progress
+
+
+def predict_at_depths(graph: Graph, config: Config, depths: Sequence[int]) -> Iterator[AtDepths]:
     """Train a node classifier at each depth, yielding the finished ones after every epoch."""
     finished: tuple[Predictions, ...] = ()
     for depth in sorted(depths):
+        so_far = AtDepths(finished, Progress(len(finished), len(depths), f"Training depth {depth}"))
         for run in fit(graph, config.but(depth=depth)):  # noqa: B007
-            yield finished
+            yield so_far
         finished += (_predictions(run),)
-        yield finished
+    yield AtDepths(finished, Progress(len(depths), len(depths)))
 
 
 def _predictions(run: Run) -> Predictions:
     depth, parts = run.config.depth, run.task.split.parts
     if not run.predicts:
         return Predictions(depth, np.full(len(parts), -1), np.zeros(len(parts)), parts)
-    expected = label_task(run.setup).target.expected(run.answers)
-    return Predictions(depth, expected.argmax(1), expected.max(1), parts)
+    expected, threshold = run.predictor.expected(), run.predictor.threshold
+    named = run.task.ruled(run.answers, "accuracy", threshold).argmax(1)
+    named = expected.argmax(1) if run.graph.outcome else named
+    return Predictions(depth, named, expected[np.arange(len(named)), named], parts)
 
 
 def is_right(graph: Graph, node: int, predicted: int) -> bool | None:

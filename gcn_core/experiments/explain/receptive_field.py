@@ -31,7 +31,7 @@ class Hop:
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class ReceptiveField:
     """A node's receptive field so far."""
 
     node: int
@@ -46,16 +46,12 @@ class Field:
 
 
 def message_passing(graph: Graph, config: Config) -> tuple[Graph, Adjacency]:
-    """The graph that the model propagates over, and its Â.
-
-    Only tasks that predict edges hold some out. The others need no split, and so no labels.
-    """
-    if (task := task_named(config.task)).embeds:
-        graph = task.of(graph, config).message_graph
+    """The graph that the model propagates over, and its Â."""
+    graph = task_named(config.task).without_answers(graph, config)
     return graph, model_named(config.model).untyped_operator(graph, config)
 
 
-def grow(graph: Graph, adjacency: Adjacency, node: int, hops: int) -> Iterator[Field]:
+def grow(graph: Graph, adjacency: Adjacency, node: int, hops: int) -> Iterator[ReceptiveField]:
     """Yield the field after hop 0, 1, … ``hops``, each for the cost of one sparse product.
 
     The next row is rᵀÂ, which is what the backward pass of ``adjacency @ h`` makes of r. Beside r
@@ -66,14 +62,14 @@ def grow(graph: Graph, adjacency: Adjacency, node: int, hops: int) -> Iterator[F
         product = adjacency @ h
     row, distances = np.zeros(graph.num_nodes, np.float32), np.full(graph.num_nodes, -1, np.int16)
     row[node], distances[node] = 1, 0
-    field = Field(node, (_hop(graph, node, row, distances),), distances)
+    field = ReceptiveField(node, (_hop(graph, node, row, distances),), distances)
     yield field
     for hop in range(1, hops + 1):
         both = torch.tensor(np.c_[row, distances >= 0], dtype=torch.float32)
         row, read = torch.autograd.grad(product, h, both, retain_graph=True)[0].numpy().T
         row = row / (row.sum() or 1)  # Shares, which cannot overflow as unnormalised sums do.
         distances = np.where((distances < 0) & (read > 0), np.int16(hop), distances)
-        field = Field(node, (*field.hops, _hop(graph, node, row, distances)), distances)
+        field = ReceptiveField(node, (*field.hops, _hop(graph, node, row, distances)), distances)
         yield field
 
 

@@ -11,17 +11,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gcn_core.experiments.search.families import families_for
-from gcn_core.experiments.search.journal import Journal
 from gcn_core.experiments.search.policy import Policy
 from gcn_core.experiments.search.result import Search
-from gcn_core.experiments.search.trial import Candidate, Trial, can_be_cut
-from gcn_core.experiments.workers import LOCAL, Workers
 from gcn_core.settings.config import Config
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.training import memory
+from gcn_core.trials.conduct import can_be_cut
+from gcn_core.trials.result import Result
+from gcn_core.trials.store import Store
+from gcn_core.trials.trial import Trial
+from gcn_core.trials.workers import LOCAL, Workers
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 BUDGET, MOST_BUDGET, MOST_TRIALS = 60, 86_400, 10_000
 ROUND = 4
@@ -30,6 +33,8 @@ START_SHARE = 1 / 3
 """Of the budget, the most that a family's first model may take."""
 RESERVE = 0.03
 """Of the budget, for scoring the winner."""
+Choice = tuple[str, Config]
+"""A family, and one of its models."""
 
 
 class Limit(NamedTuple):
@@ -51,9 +56,9 @@ class Limit(NamedTuple):
         return Limit(budget, trials)
 
 
-class Step(NamedTuple):
+class Searching(NamedTuple):
     search: Search
-    share: float
+    progress: Progress
     """Of the limit, what is spent."""
 
 
@@ -64,30 +69,30 @@ def search(
     folder: Path | None = None,
     workers: Workers = LOCAL,
     refusal: Callable[[Config], str] = lambda config: "",
-) -> Iterator[Step]:
+) -> Iterator[Searching]:
     """Yield the search so far, again and again. Finished trials are kept in ``folder``.
 
     A model for which ``refusal`` gives a reason is skipped.
     """
     started, limit = time.time(), limit.checked()
-    policy = Policy(task_named(base.task).of(graph, base), families_for(graph, base))
+    policy = Policy(task_named(base.task).of(graph, base).to_choose(), families_for(graph, base))
     largest = max(memory.needed(graph, family.first(graph, base)) for family in policy.families)
     count = workers.count(limit.budget or limit.trials or 0, largest)
     room = machine.free_memory() / (1 if workers.scheduler else count)
-    journal = Journal.of(folder, graph, base) if folder else None
-    dealer = _Dealer(Search(policy), limit, started, room, refusal, journal)
+    store = Store(folder, base) if folder else None
+    dealer = _Dealer(Search(policy), limit, started, room, refusal, store)
     dealer.resume()
     yield dealer.step()
     with closing(workers.share(graph, dealer.deal, count)) as results:
         for finished in results:
             if finished:
-                dealer.collect(finished[1])
+                dealer.collect(finished)
             yield dealer.step()
             if dealer.overdue:
                 break
     found = dealer.search
     _ = found.sentence  # Scoring the winner is part of the budget.
-    yield Step(found, 1.0)
+    yield Searching(found, Progress(100, 100))
 
 
 @dataclass
@@ -98,11 +103,15 @@ class _Dealer:
     room: float
     """Bytes for one trial."""
     refusal: Callable[[Config], str]
-    journal: Journal | None
-    dealt: list[tuple[str, Config]] = field(default_factory=list)
+    store: Store | None
+    dealt: list[Choice] = field(default_factory=list)
     """In this call, in order."""
-    stored: dict[tuple[str, Config], Trial] = field(default_factory=dict)
+    stored: dict[Choice, Result] = field(default_factory=dict)
     """Whole trials of earlier calls."""
+
+    @property
+    def policy(self) -> Policy:
+        return self.search.policy
 
     @property
     def deadline(self) -> float:
@@ -114,85 +123,90 @@ class _Dealer:
         end = self.started + (self.limit.budget or math.inf)
         return time.time() > end and bool(self.search.winner)
 
-    def step(self) -> Step:
+    def step(self) -> Searching:
         budget, trials = self.limit
         done = (time.time() - self.started) / budget if budget else len(self.search.trials)
-        return Step(self.search, min(done / (trials or 1), 1.0))
+        percent = round(100 * min(done / (trials or 1), 1))
+        tried = f"Models tried: {sum(bool(result.measures) for result in self.search.trials)}"
+        return Searching(self.search, Progress(percent, 100, tried))
 
     def resume(self) -> None:
         """Against the clock, start from all that is known. A count of trials replays its order."""
-        known = {family.name for family in self.search.policy.families}
-        trials = [t for t in self.journal.read() if t.family in known] if self.journal else []
-        trials = [trial for trial in trials if not self.refusal(trial.config)]
+        policy, families = self.policy, {family.name for family in self.policy.families}
+        known = self.store.all(policy.task.graph) if self.store else ()
+        results = [r for r in known if r.name in families and not self.refusal(r.config)]
         if self.limit.budget:
             # One that time cut short would stand for its family, and keep it from a whole try.
-            policy = self.search.policy
-            needed = policy.winner(trials), policy.baseline(trials)
-            trials = [trial for trial in trials if not trial.cut or trial in needed]
-            while lost := [t for t in policy.contenders(trials) if not t.folds]:
-                trials = [trial for trial in trials if trial not in lost]
-            self.search = replace(self.search, trials=tuple(trials), reused=len(trials))
-        self.stored = {(trial.family, trial.asked): trial for trial in trials if not trial.cut}
+            needed = policy.winner(results), policy.baseline(results)
+            results = [result for result in results if not result.cut or result in needed]
+            while lost := [result for result in policy.contenders(results) if not result.folds]:
+                results = [result for result in results if result not in lost]
+            self.search = replace(self.search, trials=tuple(results), reused=len(results))
+        self.stored = {_choice(result): result for result in results if not result.cut}
 
-    def deal(self, elsewhere: bool) -> Candidate | None:
+    def deal(self, elsewhere: bool) -> Trial | None:
         """The next model to train, if there is one for now."""
         while choice := self._choose():
             self.dealt.append(choice)
-            family, asked = choice
-            if (trial := self.stored.get(choice)) and self._serves(trial):
+            if (result := self.stored.get(choice)) and self._serves(result):
                 self.search = replace(self.search, reused=self.search.reused + 1)
-                self._add(trial)
+                self._add(result)
                 continue
-            config, note = memory.within(self.search.policy.task.graph, asked, self.room)
-            if note := note or self.refusal(config):
-                self._add(Trial(family, asked, config, note=note))
+            sampled, why_not = memory.obstacle(self.policy.task.graph, choice[1], self.room)
+            trial = Trial(*choice, sampled=sampled, reports="estimate")
+            if why_not := why_not or self.refusal(trial.settings):
+                self._add(Result(trial, trial.settings, stopped=why_not))
             else:
-                return Candidate(family, asked, config, self._deadline_for(family))
+                return replace(trial, deadline=self._deadline_for(trial.name))
         return None
 
-    def collect(self, trial: Trial) -> None:
-        for changed in self._add(trial):
-            if self.journal and math.isfinite(changed.val):
-                self.journal.write(changed)
+    def collect(self, result: Result) -> None:
+        for changed in self._add(result):
+            if self.store and math.isfinite(changed.val):
+                self.store.put(self.policy.task.graph, changed)
 
-    def _choose(self) -> tuple[str, Config] | None:
-        policy, trials, number = self.search.policy, self.search.trials, len(self.dealt)
+    def _choose(self) -> Choice | None:
+        results, number = self.search.trials, len(self.dealt)
         if self.limit.trials:
             earlier = self.dealt[: number - number % ROUND]
-            trials = tuple(trial for trial in trials if (trial.family, trial.asked) in earlier)
-            if number == self.limit.trials or len(trials) < len(earlier):
+            results = tuple(result for result in results if _choice(result) in earlier)
+            if number == self.limit.trials or len(results) < len(earlier):
                 return None
             taken = set(self.dealt)
-        elif time.time() > self.deadline and (self.search.winner or self._pending()):
+        elif time.time() > self.deadline and (self.search.winner or self._pending(results)):
             return None
         else:
             taken = {*self.dealt, *self.stored}
-        effort = attrgetter("seconds") if self.limit.budget else lambda trial: 1
-        choices = policy.following(trials, self._pending(trials), effort)
+        effort = attrgetter("seconds") if self.limit.budget else lambda result: 1
+        choices = self.policy.following(results, self._pending(results), effort)
         return next((choice for choice in choices if choice not in taken), None)
 
-    def _pending(self, known: Sequence[Trial] | None = None) -> set[tuple[str, Config]]:
-        trials = self.search.trials if known is None else known
-        return set(self.dealt) - {(trial.family, trial.asked) for trial in trials}
+    def _pending(self, results: Sequence[Result]) -> set[Choice]:
+        return set(self.dealt) - set(map(_choice, results))
 
     def _deadline_for(self, family: str) -> float:
         """The very first model has none, so that there is always an answer."""
-        if not (self.search.winner or len(self._pending()) > 1):
+        results = self.search.trials
+        if not (self.search.winner or len(self._pending(results)) > 1):
             return math.inf
-        task, starts = self.search.policy.task, all(t.family != family for t in self.search.trials)
-        if starts and self.limit.budget and can_be_cut(task):
+        starts = all(result.name != family for result in results)
+        if starts and self.limit.budget and can_be_cut(self.policy.task):
             return min(self.deadline, time.time() + START_SHARE * self.limit.budget)
         return self.deadline
 
-    def _serves(self, trial: Trial) -> bool:
-        """A stored trial without weights does only if it cannot win."""
-        contenders = self.search.policy.contenders((*self.search.trials, trial))
-        return bool(trial.folds) or trial not in contenders
+    def _serves(self, result: Result) -> bool:
+        """A stored result without weights does only if it cannot win."""
+        contenders = self.policy.contenders((*self.search.trials, result))
+        return bool(result.folds) or result not in contenders
 
-    def _add(self, new: Trial) -> list[Trial]:
-        """Let go of the weights that it makes needless. Returns it and the trials that changed."""
-        trials = (*self.search.trials, new)
-        contenders = self.search.policy.contenders(trials)
-        lighter = {t: replace(t, folds=()) for t in trials if t.folds and t not in contenders}
-        self.search = replace(self.search, trials=tuple(lighter.get(t, t) for t in trials))
+    def _add(self, new: Result) -> list[Result]:
+        """Let go of the weights that it makes needless. Returns it and the results that changed."""
+        results = (*self.search.trials, new)
+        contenders = self.policy.contenders(results)
+        lighter = {r: r.light() for r in results if r.folds and r not in contenders}
+        self.search = replace(self.search, trials=tuple(lighter.get(r, r) for r in results))
         return [*({new: new} | lighter).values()]
+
+
+def _choice(result: Result) -> Choice:
+    return result.name, result.trial.config

@@ -1,23 +1,26 @@
 """A search so far: its leaderboard, and the winner with what it is worth."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
-from gcn_core.experiments.baselines import TITLES
-from gcn_core.experiments.search.policy import Policy
-from gcn_core.experiments.search.trial import SPLITS, Trial, cross_validates
-from gcn_core.experiments.significance import gap_over
+from gcn_core.experiments.search.policy import Policy, error
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import SEARCH_SETTINGS, shortest_settings
 from gcn_core.system import latex
 from gcn_core.system.errors import InputError
+from gcn_core.system.words import count_of
 from gcn_core.training import repeat
 from gcn_core.training.run import Run
+from gcn_core.training.threads import using_threads
+from gcn_core.trials.conduct import SPLITS, rotations
+from gcn_core.trials.result import Result, chosen_by_fold
+from gcn_core.trials.rivals import TITLES
+from gcn_core.trials.significance import gap_over
 
 COLUMNS = ["family", "depth", "val", "error", "settings"]
 FEW_TESTED = 30
@@ -28,7 +31,7 @@ class Search:
     """The trials so far. Test scores are worked out only when the winner's are read."""
 
     policy: Policy
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[Result, ...] = ()
     reused: int = 0
     """How many of them an earlier search had left on disk."""
 
@@ -37,12 +40,26 @@ class Search:
         return self.policy.task.metric
 
     @cached_property
-    def winner(self) -> Trial | None:
+    def winner(self) -> Result | None:
         return self.policy.winner(self.trials)
 
     @cached_property
     def best(self) -> Run:
-        return self._chosen.run(self.policy.task.graph)
+        return self._run(self._chosen, self.trials)
+
+    def _run(self, result: Result, among: Sequence[Result]) -> Run:
+        """With folds, each is tested with the model ``among`` these that it validates best."""
+        task = self.policy.task
+        with using_threads(1):
+            run = result.run(task.graph)
+            if run.earlier_folds:
+                simplest = sorted(
+                    self.policy.ranked(among),
+                    key=lambda r: (self.policy.complexity(r), str(r.config)),
+                )
+                run = replace(run, chosen=chosen_by_fold(task, [[one] for one in simplest])[0])
+            _ = run.predictor.finite
+        return run
 
     @property
     def best_depth(self) -> int:
@@ -53,53 +70,53 @@ class Search:
     def leaderboard(self) -> pd.DataFrame:
         """The winner, then the others by validation score. ``error`` is one standard error."""
         ranked = sorted(self.policy.ranked(self.trials), key=lambda t: t is not self.winner)
-        rows = [(t.family, t.depth, t.val, t.error, self._flags(t.config)) for t in ranked]
+        rows = [(t.name, t.depth, t.val, error(t), self._flags(t.config)) for t in ranked]
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def to_latex(self) -> str:
         """The best model of each family."""
         metric, board = self.policy.task.selector, self.leaderboard.drop_duplicates("family")
         rows = [
-            [latex.text(family), str(depth), latex.score(val, error, metric.share, not place)]
-            for place, (family, depth, val, error, _) in enumerate(board.to_numpy())
+            [latex.text(family), str(depth), latex.score(val, spread, metric.share, not place)]
+            for place, (family, depth, val, spread, _) in enumerate(board.to_numpy())
         ]
         caption = f"Validation {metric.title}, with one standard error. The winner is in bold."
         return latex.table(["Model", "Depth", latex.text(metric.title)], rows, caption)
 
     @property
     def threshold(self) -> float | None:
-        """For a rare class, the probability from which it is predicted. Validation chose it."""
-        return self.best.threshold if self.policy.task.has_rare_class else None
+        """The probability from which a rare class or a tag is predicted. Validation chose it."""
+        return self.best.predictor.threshold
 
     def predictions(self, top: int | None = None, of: str | None = None) -> pd.DataFrame:
         """The winner's, at ``threshold`` if there is one."""
-        return self.best.predictions(None if top else self.threshold, top, of)
+        return self.best.predictions(top=top, of=of)
 
     @property
     def command(self) -> str:
         """The ``train`` command that gives the winner again."""
-        more: dict[str, Any] = {} if self.threshold is None else {"threshold": self.threshold}
-        return repeat.command(self.best, **more)
+        return repeat.command(self.best)
 
     @cached_property
     def sentence(self) -> str:
         """What won, how deep, and by how much it beats the best model without the graph."""
         winner, task, run = self._chosen, self.policy.task, self.best
         metric = task.selector
-        part = "test" if len(run.tested[1]) else "validation"
+        part = "validation" if task.obstacle(run.tested[1]) else "test"
         score = run.score("test") if part == "test" else winner.val
-        step = model_named(winner.config.model).step + "s" * (winner.depth > 1)
-        depth = f" with {winner.depth} {step}" * bool(winner.depth)
-        text = f"Best: {winner.family}{depth}, whose {part} {metric.title} is {metric.write(score)}"
+        depth = f" with {count_of(winner.depth, model_named(winner.config.model).step)}"
+        what = winner.name + depth * bool(winner.depth) + " (untrained)" * winner.untrained
+        whose = "and if each fold chooses for itself, the" if run.earlier_folds else "whose"
+        text = f"Best: {what}, {whose} {part} {metric.title} is {metric.write(score)}"
         if not any(trial.depth for trial in self.policy.ranked(self.trials)):
             return f"{text}, but no model that reads the graph has a score yet."
         if not winner.depth:
             return f"{text}, and no model that reads the graph did better on validation data."
         if part != "test" or not (baseline := self.policy.baseline(self.trials)):
             return f"{text}."
-        rival = baseline.run(task.graph)
+        rival = self._run(baseline, [trial for trial in self.trials if not trial.depth])
         (answers, cases), others = run.tested, rival.tested[0]
-        name = baseline.family.removesuffix(" without the graph")
+        name = baseline.name.removesuffix(" without the graph")
         name += rival.setup.inputs.caveat
         # Where no such model can learn anything, one may do worse than a guess by luck.
         rivals = {name: others, TITLES[task.trivial]: rival.task.guess()}
@@ -115,38 +132,46 @@ class Search:
         """How the scores on the leaderboard came about."""
         task = self.policy.task
         how = f"Models are ranked by {task.selector.title} on validation data"
-        if cross_validates(task):
+        if rotations(task):
             how += f", as a mean over {SPLITS} splits of the training and validation nodes"
-        return f"{how}. Of two that tie, the simpler wins. Test data has no say."
+        how += ". Of two that tie, the simpler wins."
+        if len(task.folds) == 1:
+            return f"{how} Test data has no say."
+        return (
+            f"{how} One fold's test cases validate another, so for the test score each fold takes "
+            "the model that its own validation part prefers. The command gives the overall winner."
+        )
 
     @property
     def notes(self) -> list[str]:
         """What a user of the winner should know, and which models were left out."""
         run, found = self.best, []
-        rarest = run.confusion().sum(axis=1).min() if self.threshold is not None else math.inf
+        rare = self.threshold is not None and not run.graph.outcome
+        rarest = run.confusion().sum(axis=1).min() if rare else math.inf
         if 0 < (tested := len(run.tested[1])) < FEW_TESTED or rarest < FEW_TESTED / 3:
             some = f", {rarest} of the rare class" if rarest < tested else ""
             found.append(f"The test part has {tested:,} cases{some}: too few to tell models apart.")
-        if (threshold := self.threshold) is not None:
-            found.append(
-                f"One class is rare, so the predictions name it from a probability of "
-                f"{threshold:.3f} on: the threshold with the best F1 on validation data."
-            )
+        if rule := run.task.describe_rule(self.threshold):
+            found.append(f"{rule} That threshold has the best F1 on validation data.")
         if self.best.config.fanout:
             found.append("The winner samples neighbours: the whole graph would not fit in memory.")
-        tried = {trial.family for trial in self.trials if trial.note or math.isfinite(trial.val)}
+        tried = {trial.name for trial in self.trials if trial.stopped or math.isfinite(trial.val)}
         if left := [f.name for f in self.policy.families if not (f.name in tried or f.like)]:
             found.append(f"Not tried yet: {', '.join(left)}. A longer search may do better.")
-        skipped = {trial.family: trial for trial in self.trials if trial.note}
+        skipped = {
+            trial.name: trial for trial in self.trials if trial.stopped and not trial.measures
+        }
         return found + [
-            f"Skipped {family} at depth {trial.config.depth}. {trial.note}"
+            f"Skipped {family} at depth {trial.config.depth}. {trial.stopped}"
             for family, trial in skipped.items()
         ]
 
     @property
-    def _chosen(self) -> Trial:
+    def _chosen(self) -> Result:
         if self.winner is None:
-            why = next((trial.note for trial in self.trials if trial.note), "Give it more time.")
+            why = next(
+                (trial.stopped for trial in self.trials if trial.stopped), "Give it more time."
+            )
             raise InputError(f"The search has no model with a validation score. {why}")
         return self.winner
 
@@ -158,5 +183,5 @@ class Search:
         return " ".join(repeat.flags(own))
 
     def __repr__(self) -> str:
-        leader = f", {self.winner.family} at depth {self.winner.depth} leads" if self.winner else ""
+        leader = f", {self.winner.name} at depth {self.winner.depth} leads" if self.winner else ""
         return f"Search({len(self.trials)} trials{leader})"

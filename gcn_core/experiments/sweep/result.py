@@ -5,18 +5,31 @@ from typing import Any
 
 import pandas as pd
 
-from gcn_core.experiments.baselines import TITLES
-from gcn_core.experiments.sweep.cells import Cell, Result
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.system import latex
+from gcn_core.system.words import count_of
 from gcn_core.tasks import task_named
 from gcn_core.tasks.metrics import metric_named
+from gcn_core.trials.result import Result
+from gcn_core.trials.rivals import TITLES
+from gcn_core.trials.trial import Trial
+from gcn_core.values.progress import Progress
 
 BASELINE = "baseline"
 COLUMNS = [
     *("variant", "depth", "seed", "split", "edge_noise"),
     *("train", "val", "test", *SMOOTHNESS, "weight_decay", "epoch", "stopped"),
 ]
+Row = dict[str, Any]
+
+
+def row(result: Result) -> Row:
+    trial, config = result.trial, result.config
+    place = {"variant": trial.name, "depth": config.depth, "seed": config.seed}
+    place |= {"split": trial.split, "edge_noise": trial.edge_noise}
+    return (
+        place | result.measures | {"weight_decay": config.weight_decay, "stopped": result.stopped}
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,14 +37,24 @@ class Sweep:
     """The sweep so far. Scores are of the one ``metric``."""
 
     metric: str
-    cells: tuple[Cell, ...]
-    finished: tuple[Result, ...] = ()
+    cells: tuple[Trial, ...]
+    finished: tuple[Row, ...] = ()
     reused: int = 0
-    """How many cells an earlier sweep had left on disk."""
+    """How many runs an earlier sweep had left on disk."""
     estimate: float = 0.0
-    """Seconds that the other cells were expected to take."""
+    """Seconds that the other runs were expected to take."""
     side_by_side: int = 1
     """How many are trained at a time."""
+    cannot_choose: str = ""
+    rivals: tuple[Row, ...] = ()
+    """The task's other models without the graph."""
+    fair_test: float | None = None
+    """With folds, the test score if each fold takes the settings that it validates best."""
+
+    @property
+    def progress(self) -> Progress:
+        done, total = len(self.finished), len(self.cells)
+        return Progress(done, total, f"{done} of {total} runs are done")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -66,35 +89,50 @@ class Sweep:
     def best(self) -> dict[str, Any] | None:
         """The row of ``summary`` with the best validation score, on the least damaged graph."""
         summary = self.summary.dropna(subset="val")
-        if summary.empty:
+        if summary.empty or self.cannot_choose:
             return None
         ascending = [True, not metric_named(self.metric).higher_is_better, True]
         ranked = summary.sort_values(["edge_noise", "val", "depth"], ascending=ascending)
-        return ranked.to_dict("records")[0]
+        best = ranked.to_dict("records")[0]
+        return best if self.fair_test is None else best | {"test": self.fair_test}
 
     @property
     def warnings(self) -> list[str]:
-        broken = [row for row in self.finished if row["stopped"]]
-        return [f"{len(broken)} runs broke off. {row['stopped']}" for row in broken[:1]]
+        found = []
+        if broken := [row for row in self.finished if row["stopped"]]:
+            found.append(f"{count_of(len(broken), 'run')} broke off. {broken[0]['stopped']}")
+        if idle := int((self.rows["epoch"] == 0).sum()):
+            found.append(f"{count_of(idle, 'run')} stayed untrained: no epoch beat the start.")
+        return found
 
     @property
     def sentence(self) -> str:
         if not (best := self.best):
-            return ""
-        metric = metric_named(self.metric)
-        return (
-            f"Best on validation: depth {best['depth']} with {best['variant']}, whose test "
-            f"{metric.title} is {metric.write(best['test'])}, against "
-            f"{metric.write(self.baseline['test'].mean())} without the graph "
-            f"({self.baseline_title})."
+            return self.cannot_choose
+        metric, rows = metric_named(self.metric), self.rows
+        part, title = ("val", "validation") if pd.isna(best["test"]) else ("test", "test")
+        own = rows[(rows["variant"] == best["variant"]) & (rows["depth"] == best["depth"])]
+        whose = "whose" if self.fair_test is None else "and if each fold chooses for itself, the"
+        so_far = " so far" * (self.progress.share < 1)
+        text = (
+            f"Best on validation{so_far}: depth {best['depth']} with "
+            f"{best['variant']}{' (untrained)' * (not own['epoch'].any())}, {whose} {title} "
+            f"{metric.title} is {metric.write(best[part])}"
         )
+        graphless = pd.DataFrame([*self.baseline.to_dict("records"), *self.rivals], columns=COLUMNS)
+        if (scores := graphless.groupby("variant")[part].mean().dropna()).empty:
+            return f"{text}."
+        rival = max(scores.index, key=lambda name: metric.merit(scores[name]))
+        name = TITLES.get(rival, self.baseline_title).removesuffix(" without the graph")
+        return f"{text}, against {metric.write(scores[rival])} without the graph ({name})."
 
     @property
     def repeats(self) -> str:
-        """What a mean is taken over, in words."""
-        seeds = len({cell.config.seed for cell in self.cells})
-        splits = len({cell.split for cell in self.cells})
-        return f"{seeds} seed{'s' * (seeds > 1)}" + f" on each of {splits} splits" * (splits > 1)
+        """What a mean is taken over, in words. A sweep that was stopped may lack some seeds."""
+        done, splits = self.summary["seeds"], len({cell.split for cell in self.cells})
+        most = int(done.max()) if len(done) else len({cell.config.seed for cell in self.cells})
+        seeds = (f"{done.min()} to " if done.nunique() > 1 else "") + count_of(most, "seed")
+        return seeds + f" on each of {splits} splits" * (splits > 1)
 
     def to_latex(self) -> str:
         """Test scores, with a row for each variant and a column for each depth."""

@@ -1,1 +1,1 @@
-"""Step 3: the graph that a ``Schema`` describes, and checks that it is a likely one."""
+"""Step 3: the graph that a ``Blueprint`` describes, and checks that it is a likely one."""

@@ -10,14 +10,14 @@ import scipy.sparse as sp
 
 from gcn_core.loading import names
 from gcn_core.loading.assemble.labels import alike, spelling
+from gcn_core.loading.blueprint import SIDES, Blueprint, Listing, NodeField
 from gcn_core.loading.dates import parse_dates
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.lists import from_lists, tags_of
-from gcn_core.loading.notes import Noting, counted, itemised
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.numbers import parse_numbers
 from gcn_core.loading.options import several
-from gcn_core.loading.schema import SIDES, Field, Listing, Schema
-from gcn_core.loading.table import Block, Column
+from gcn_core.loading.table import Column, FeatureMatrix, Table
 from gcn_core.values.features import (
     Attributes,
     FeatureSpec,
@@ -30,12 +30,14 @@ from gcn_core.values.features import (
 from gcn_core.values.graph import Graph
 
 
-def describe_nodes(graph: Graph, schema: Schema, at: dict[Listing, Ints]) -> Noting[Graph]:
+def describe_nodes(
+    graph: Graph, blueprint: Blueprint, at: dict[Listing, Ints], notes: Notes
+) -> Graph:
     """``at`` has each node's row in each listing."""
-    numbers = [field for field in schema.fields if field.kind in ("number", "date")]
+    numbers = [field for field in blueprint.fields if field.kind in ("number", "date")]
     text: dict[str, pd.Series] = {}
     joined: dict[str, Attributes] = {}
-    for field in (field for field in schema.fields if field.kind not in ("number", "date")):
+    for field in (field for field in blueprint.fields if field.kind not in ("number", "date")):
         column = field.column.take(at[field.listing])
         if field.kind in ("category", "text"):
             text[column.name] = column.series()
@@ -43,23 +45,27 @@ def describe_nodes(graph: Graph, schema: Schema, at: dict[Listing, Ints]) -> Not
         joined[column.name] = block = _tags(column) if field.kind == "tags" else _lists(column)
         what = "indices of active features" if block.open_ended else "values"
         what = "tags" if field.kind == "tags" else what
-        yield from itemised(f"Column read as lists of {what}", [column.name])
-    blocks = [(yield from _numbers(numbers, at))] if numbers else []
+        notes.itemise(f"Column read as lists of {what}", [column.name])
+    blocks = [_numbers(numbers, at, notes)] if numbers else []
     blocks += joined.values()
-    blocks += (_aligned(i.content, rows) for i, rows in at.items() if isinstance(i.content, Block))
+    blocks += (
+        i.content.attributes.take(rows)
+        for i, rows in at.items()
+        if isinstance(i.content, FeatureMatrix)
+    )
     attributes = _side_by_side(blocks, pd.DataFrame(text))
-    leave_out = yield from _left_out(schema, attributes.names)
+    leave_out = _left_out(blueprint, attributes.names, notes)
     leave_out |= {part for name in leave_out & joined.keys() for part in joined[name].names}
     if not blocks and not text:
         return graph
     if numbers:
-        yield from _note_blanks(numbers, dense(blocks[0].numbers), at, leave_out)
-    free_text = [field.column.name for field in schema.fields if field.kind == "text"]
+        _note_blanks(numbers, dense(blocks[0].numbers), at, leave_out, notes)
+    free_text = [field.column.name for field in blueprint.fields if field.kind == "text"]
     spec = FeatureSpec.fit(attributes, leave_out, free_text)
     for encoded in spec.texts:
-        yield from counted(f"Words of {encoded.name!r} encoded as TF-IDF", encoded.words, ())
+        notes.tally(f"Words of {encoded.name!r} encoded as TF-IDF", encoded.words, ())
     for category in spec.categories:
-        yield from alike(category.name, category.categories)
+        alike(category.name, category.categories, notes)
     # Among all nodes an age is mostly blank and would pass for sparse; among the users it is not.
     fitted = {column.name: column for column in spec.numbers}
     for side, span in zip(SIDES, (slice(graph.users), slice(graph.users, None)), strict=True):
@@ -69,37 +75,38 @@ def describe_nodes(graph: Graph, schema: Schema, at: dict[Listing, Ints]) -> Not
     return replace(graph, attributes=attributes, spec=replace(spec, numbers=tuple(fitted.values())))
 
 
-def _left_out(schema: Schema, numbers: tuple[str, ...]) -> Noting[set[str]]:
-    known = dict.fromkeys([*(field.column.name for field in schema.fields), *numbers])
-    of_edges = schema.edges.table.without(schema.edges.source, schema.edges.target).cells
+def _left_out(blueprint: Blueprint, numbers: tuple[str, ...], notes: Notes) -> set[str]:
+    known = dict.fromkeys([*(field.column.name for field in blueprint.fields), *numbers])
+    tables = [blueprint.edges.table, *(listing.content for listing in blueprint.listings)]
+    elsewhere = [name for table in tables if isinstance(table, Table) for name in table.cells]
     wanted = (
         name
-        for name in several(schema.ignore, known)
-        if names.among(name, known) or not names.among(name, of_edges)
+        for name in several(blueprint.ignore, known)
+        if names.among(name, known) or not names.among(name, elsewhere)
     )
-    where, reasons = schema.listings[0].name, defaultdict(list)
-    for field in (field for field in schema.fields if not field.feature):
+    where, reasons = blueprint.listings[0].name, defaultdict(list)
+    for field in (field for field in blueprint.fields if not field.feature):
         reasons[field.reason].append(field.column.name)
     reasons["you asked"] = [names.find(name, known, "ignore", where) for name in wanted]
     for why, found in reasons.items():
-        yield from itemised(f"Columns left out of the features as {why}", found)
+        notes.itemise(f"Columns left out of the features as {why}", found)
     return {name for found in reasons.values() for name in found}
 
 
-def _numbers(fields: list[Field], at: dict[Listing, Ints]) -> Noting[Attributes]:
+def _numbers(fields: list[NodeField], at: dict[Listing, Ints], notes: Notes) -> Attributes:
     """Each column is parsed in its own table's order, and only the values are rearranged."""
     values: list[Floats] = []
     for field in fields:
         column = field.column
         if field.kind == "date":
             values.append(parse_dates(column, field.day_first) / 86_400)
-            yield from itemised("Column of dates read as days since 1970", [column.name])
+            notes.itemise("Column of dates read as days since 1970", [column.name])
             continue
         values.append(column.numbers.values)
         if column.plain is None:
-            yield from spelling(column)
+            notes.extend(spelling(column))
             if (stray := column.numbers.stray).any():
-                yield (
+                notes.warn(
                     f"{column.cite(int(stray.argmax()))} is not a finite number. Such cells "
                     f"({stray.sum():,} in this column) count as blank; correct them to use them."
                 )
@@ -113,8 +120,12 @@ def _numbers(fields: list[Field], at: dict[Listing, Ints]) -> Noting[Attributes]
 
 
 def _note_blanks(
-    fields: list[Field], values: Floats, at: dict[Listing, Ints], leave_out: set[str]
-) -> Noting[None]:
+    fields: list[NodeField],
+    values: Floats,
+    at: dict[Listing, Ints],
+    leave_out: set[str],
+    notes: Notes,
+) -> None:
     """Nodes that a table lacks are reported as such."""
     counts = {
         fields[j].column.name: int(np.isnan(values[at[fields[j].listing] >= 0, j]).sum())
@@ -123,18 +134,7 @@ def _note_blanks(
     }
     examples = (f"{count:,} in {name}" for name, count in counts.items() if count)
     what = "Blank feature cells filled with the median, or 0 in a binary or sparse column"
-    yield from counted(what, range(sum(counts.values())), examples)
-
-
-def _aligned(block: Block, rows: Ints) -> Attributes:
-    """A node without a row gets blanks, or zeros where the matrix is sparse."""
-    numbers = block.attributes.numbers
-    if isinstance(numbers, sp.csr_array):
-        padded = sp.vstack(
-            [numbers, sp.csr_array((1, numbers.shape[1]), dtype=numbers.dtype)], "csr"
-        )
-        return replace(block.attributes, numbers=padded[rows])
-    return replace(block.attributes, numbers=np.where(rows[:, None] < 0, np.nan, numbers[rows]))
+    notes.tally(what, range(sum(counts.values())), examples)
 
 
 def _lists(column: Column) -> Attributes:

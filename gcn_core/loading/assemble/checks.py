@@ -10,42 +10,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import SIDES, Blueprint, Edges, Listing, ids_of_sides
 from gcn_core.loading.dates import holds_dates, holds_stamps
 from gcn_core.loading.ids import TEXT, Cells, as_integers, found_in, positions, whole
-from gcn_core.loading.notes import EXAMPLES, listed, quoted
+from gcn_core.loading.notes import EXAMPLES, Notes, listed, quoted
 from gcn_core.loading.numbers import MISSING, PLACEHOLDERS
-from gcn_core.loading.schema import SIDES, Edges, Listing, Schema, ids_of_sides
 from gcn_core.values.features import Ints
 
 HANDFUL = 5
 _STARS = np.arange(1, 11) / 2
 
 
-def check_edges(schema: Schema) -> Iterator[str]:
-    edges = schema.edges
+def check_edges(blueprint: Blueprint, notes: Notes) -> None:
+    edges = blueprint.edges
     ids, ends = edges.encoded
     ends = ends if ends.min() >= 0 else ends[:, ends.min(axis=0) >= 0]
     degrees = np.stack([np.bincount(end, minlength=len(ids)) for end in ends])
-    yield from _missing_hubs(ids, degrees.sum(axis=0), schema.listings)
+    _missing_hubs(ids, degrees.sum(axis=0), blueprint.listings, notes)
     if edges.guessed and not edges.table.has_header:
-        yield from _count_line(edges)
-        yield from _further_ends(edges)
-    if schema.task == "recommend":
+        _count_line(edges, notes)
+        _further_ends(edges, notes)
+    if blueprint.task == "recommend":
         return
     name, spare = edges.table.name, edges.unused
     if sign := _sign_of_other_ends(edges, ends, degrees):
         remedy = f" Name the ends with --source and --target; there are also {listed(spare)}."
         matrix = " If the table is a matrix, use --format matrix." * (len(spare) > 1)
         pair = listed((edges.source, edges.target))
-        yield f"{name}: {sign}, so {pair} may not be the ends.{remedy * bool(spare)}{matrix}"
-    elif schema.task != "graph" and (sign := _sign_of_sides(schema, ends, degrees)):
-        yield (
+        notes.warn(f"{name}: {sign}, so {pair} may not be the ends.{remedy * bool(spare)}{matrix}")
+    elif blueprint.task != "graph" and (sign := _sign_of_sides(blueprint, ends, degrees)):
+        notes.warn(
             f"{name} looks like a log of users and items ({sign}), but was read as a plain graph, "
             "in which user 7 and item 7 are one node. If it is a log, use --task recommend."
         )
     for column in (column for column in spare if names.plain(column) in names.GRAPH):
-        if schema.task != "graph" and len(edges.table[column].sizes) > 1:
-            yield (
+        if blueprint.task != "graph" and len(edges.table[column].sizes) > 1:
+            notes.warn(
                 f"{name} has the graph id column {column!r}, but equal ids in different graphs "
                 "were read as one node. If they are not, name it with --graph-id."
             )
@@ -69,8 +69,8 @@ def _sign_of_other_ends(edges: Edges, ends: Ints, degrees: Ints) -> str:
     return ""
 
 
-def _sign_of_sides(schema: Schema, ends: Ints, degrees: Ints) -> str:
-    edges, declared = schema.edges, schema.edges.table.declared
+def _sign_of_sides(blueprint: Blueprint, ends: Ints, degrees: Ints) -> str:
+    edges, declared = blueprint.edges, blueprint.edges.table.declared
     named = all(names.of_side((edges.source, edges.target), side) for side in (0, 1))
     if named or declared.spaces or declared.directed is not None or "relation" in declared.roles:
         return ""
@@ -84,7 +84,7 @@ def _sign_of_sides(schema: Schema, ends: Ints, degrees: Ints) -> str:
         stars = (len(h.sizes) > 2 and np.isin(h.numbers.values, _STARS).all() for h in scores)
         if recur and any(stars) and (ends[0] == ends[1]).any():
             return "it has ratings, and rows such as 7, 7"
-    if schema.listings or not recur:
+    if blueprint.listings or not recur:
         return ""
     if not degrees.min(axis=0).any():
         return "its two ends share no id"
@@ -98,7 +98,7 @@ def _sign_of_sides(schema: Schema, ends: Ints, degrees: Ints) -> str:
     return "each end counts from the start, and one stops early" if counts and unsorted else ""
 
 
-def _count_line(edges: Edges) -> Iterator[str]:
+def _count_line(edges: Edges, notes: Notes) -> None:
     table, (ids, ends) = edges.table, edges.encoded
     top = as_integers(whole(*(table[name].head(1).text for name in list(table.cells)[:3])))
     if top is None or len(table) <= HANDFUL or len(table) - 1 not in (*top, *(2 * top)):
@@ -106,13 +106,13 @@ def _count_line(edges: Edges) -> Iterator[str]:
     numbers = as_integers(ids.take(np.unique(ends[:, 1:].clip(0))))
     sizes = set() if numbers is None else {len(numbers), numbers.max(), numbers.max() + 1}
     if sizes & {*top} and (len({*top}) > 1 or top[0] >= max(sizes)):
-        yield (
+        notes.warn(
             f"{table.where(0)} was read as an edge, but its numbers are those of the nodes and of "
             "the edges below it. If it counts them, skip it with --edge-header."
         )
 
 
-def _further_ends(edges: Edges) -> Iterator[str]:
+def _further_ends(edges: Edges, notes: Notes) -> None:
     """Lines that are each led by another id, and hold more ids than two."""
     table, source, target = edges.table, edges.table[edges.source], edges.table[edges.target]
     if not edges.unused or len(source.head(1000).sizes) < min(len(table), 1000):
@@ -126,42 +126,45 @@ def _further_ends(edges: Edges) -> Iterator[str]:
             f" If {source.name!r} is no end, as it counts the rows, set --source to {target.name} "
             f"and --target to {more[0]}."
         )
-        yield (
+        notes.warn(
             f"{table.name}: {listed(more)} also hold ids of nodes, but were not read. If each line "
             f"is a node and its neighbours, use --format adjlist.{counter * source.counts_rows}"
         )
 
 
-def _missing_hubs(ids: Cells, degrees: Ints, listings: tuple[Listing, ...]) -> Iterator[str]:
+def _missing_hubs(ids: Cells, degrees: Ints, listings: tuple[Listing, ...], notes: Notes) -> None:
     """NA may well be a node, but then a node table lists it and it is not the busiest."""
     words = pa.array([*MISSING, "unknown", "undefined", "missing", "-1"], TEXT)
     for at in np.flatnonzero(pc.is_in(pc.utf8_lower(ids), words)):
         word = ids[at].as_py()
         known = any(found_in(ids[at : at + 1], listing.ids) for listing in listings)
         if word.lower() in PLACEHOLDERS or degrees[at] > (3 * degrees.mean() if known else 2):
-            yield (
+            notes.warn(
                 f"{word!r} is read as a node, with {degrees[at]:,} edges. If it means that there "
                 "is none, name it with --missing."
             )
 
 
-def check_ids(schema: Schema, ids: Cells) -> Iterator[str]:
+def check_ids(blueprint: Blueprint, ids: Cells, notes: Notes) -> None:
     """Ids are text and are never merged, but some are more likely slips than nodes."""
-    edges, kinds = schema.edges, {"node": ids}
-    if schema.task == "recommend":
-        kinds = dict(zip(SIDES, ids_of_sides(edges, schema.test_edges), strict=True))
+    edges, kinds = blueprint.edges, {"node": ids}
+    if blueprint.task == "recommend":
+        kinds = dict(zip(SIDES, ids_of_sides(edges, blueprint.test_edges), strict=True))
     for kind, ends in kinds.items():
-        listings = [listing for listing in schema.listings if listing.about == kind]
-        yield from (warning for listing in listings for warning in _shifted(ends, listing))
+        listings = [listing for listing in blueprint.listings if listing.about == kind]
+        for listing in listings:
+            _shifted(ends, listing, notes)
         misses = [warning for listing in listings for warning in _near_misses(ends, listing)]
         if edges.local:  # A prefix would hide them.
             ends = whole(*(edges.table[end.name].distinct for end in edges.ends)).unique()
         elif listings:
             ends = whole(listings[0].ids, ends).unique()
-        yield from misses or _odd_ids(ends)
+        notes += misses
+        if not misses:
+            _odd_ids(ends, notes)
 
 
-def _shifted(ends: Cells, listing: Listing) -> Iterator[str]:
+def _shifted(ends: Cells, listing: Listing, notes: Notes) -> None:
     if listing.key is None and getattr(listing.content, "ids", None) is None:
         return
     used, listed_ids = as_integers(ends), as_integers(listing.distinct)
@@ -171,7 +174,7 @@ def _shifted(ends: Cells, listing: Listing) -> Iterator[str]:
     for shift in {int(used.min() - listed_ids.min()), int(used.max() - listed_ids.max())} & {-1, 1}:
         then = np.count_nonzero(np.isin(listed_ids + shift, used))
         if now < then == min(len(used), len(listed_ids)):
-            yield (
+            notes.warn(
                 f"The edges count from {used.min()} to {used.max()} and {listing.name} from "
                 f"{listed_ids.min()} to {listed_ids.max()}. If they are off by one, every row is "
                 f"on the wrong node; join them with --id-shift {shift}."
@@ -194,7 +197,7 @@ def _folded(ids: Cells) -> Cells:
     return pc.replace_substring_regex(pc.utf8_lower(ids), r"[.,]0+$", "")
 
 
-def _odd_ids(ids: Cells) -> Iterator[str]:
+def _odd_ids(ids: Cells, notes: Notes) -> None:
     digits = pc.ascii_is_decimal(ids)
     words = ids.filter(pc.invert(digits))
     folded = _folded(words)
@@ -210,17 +213,17 @@ def _odd_ids(ids: Cells) -> Iterator[str]:
         pairs = (
             f"{quoted(a)} and {quoted(b)}" for a, b in zip(ids.take(twins), others, strict=True)
         )
-        yield (
+        notes.warn(
             f"Ids are text, so these are different nodes: {'; '.join(pairs)}. "
             "If they are meant to be the same, spell them alike."
         )
     elif len(rounded):
-        yield (
+        notes.warn(
             f"Ids such as {quoted(rounded[0])} look like numbers that a spreadsheet has rounded, "
             "which merges nodes. Go back to their source, and keep the ids as text."
         )
     elif 0 < len(words) <= len(ids) / 4:
-        yield (
+        notes.warn(
             f"Most ids are whole numbers, but not {listed(words, EXAMPLES)}. "
             "If these are not nodes, remove their rows, or name them with --missing."
         )

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.loading.ids import Mask
-from gcn_core.loading.notes import listed
+from gcn_core.loading.ids import RowMask
+from gcn_core.loading.notes import Notes, listed
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
 
@@ -18,7 +18,7 @@ APART = 0.4
 """The share of either kind of node that would have to change its value for the two to be alike."""
 
 
-def drift(graph: Graph, labelled: Mask) -> Iterator[str]:
+def drift(graph: Graph, labelled: RowMask, notes: Notes) -> None:
     kinds = [np.flatnonzero(mask) for mask in (labelled, ~labelled)]
     if min(map(len, kinds)) < FEWEST:
         return
@@ -34,7 +34,7 @@ def drift(graph: Graph, labelled: Mask) -> Iterator[str]:
     signs = [f"{listed(blank, 5)} is blank for far more of one kind"] * bool(blank)
     signs += [f"{listed(shifted, 5)} has other values"] * bool(shifted)
     if signs:
-        yield (
+        notes.warn(
             f"The {len(kinds[1]):,} unlabelled nodes differ from the labelled ones: "
             f"{', and '.join(signs)}. Test scores may not hold for them. Leave such columns out "
             "with --ignore, or label some nodes like them."

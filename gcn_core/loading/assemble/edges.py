@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from gcn_core.loading import names
 from gcn_core.loading.assemble.labels import parts_of, spelling
+from gcn_core.loading.blueprint import Blueprint, EdgeField, Edges
 from gcn_core.loading.dates import read_times, times_or_blanks
-from gcn_core.loading.ids import TEXT, Cells, Mask, in_order, positions, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, in_order, positions, whole
 from gcn_core.loading.limits import check_limit
-from gcn_core.loading.notes import Noting, counted, itemised, quoted
-from gcn_core.loading.schema import EdgeField, Edges, Schema
+from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
@@ -32,58 +32,58 @@ class Rows:
     def describe(self, rows: Ints) -> Iterator[str]:
         return (" → ".join(self.ids.take(self.table.ends[:, row]).to_pylist()) for row in rows)
 
-    def drop(self, rows: Mask, why: str) -> Noting[Self]:
+    def drop(self, rows: RowMask, why: str, notes: Notes) -> Self:
         if not rows.any():
             return self
         if rows.all():
             raise InputError(f"No edge is left once rows with {why} are dropped. Check the files.")
         dropped = np.flatnonzero(rows)
-        yield from counted(f"Edge rows dropped for {why}", dropped, self.describe(dropped))
+        notes.tally(f"Edge rows dropped for {why}", dropped, self.describe(dropped))
         return replace(self, table=self.table[~rows])
 
 
-def edge_rows(schema: Schema) -> Noting[Rows]:
-    edges, test = schema.edges, schema.test_edges
+def edge_rows(blueprint: Blueprint, notes: Notes) -> Rows:
+    edges, test = blueprint.edges, blueprint.test_edges
     name = edges.table.name
     check_limit(name, len(edges.table) + (len(test.table) if test else 0), "edges")
-    rows = yield from _read(edges, schema)
+    rows = _read(edges, blueprint, notes)
     if test is None:
         if rows.table.held_out is None:
             return rows
-        return (yield from _without_known_pairs(rows, f"{name}'s test part", "the rest", schema))
+        return _without_known_pairs(rows, f"{name}'s test part", "the rest", blueprint, notes)
     if rows.table.held_out is not None:
         raise InputError(
             f"{name} marks test rows of its own. Leave out --test-edges, or set --split-column to "
             "'' to train on all its rows."
         )
-    added = yield from _read(test, schema)
+    added = _read(test, blueprint, notes)
     if (new := positions(added.ids, rows.ids) < 0).mean() > 0.5:
-        yield (
+        notes.warn(
             f"{new.sum():,} of the {len(new):,} ids in {test.table.name}, such as "
             f"{quoted(added.ids[int(new.argmax())])}, are not in {name}. "
             "If that is a surprise, check that the files spell their ids alike."
         )
     rows = _with_test_rows(rows, added)
-    return (yield from _without_known_pairs(rows, test.table.name, name, schema))
+    return _without_known_pairs(rows, test.table.name, name, blueprint, notes)
 
 
-def _read(edges: Edges, schema: Schema) -> Noting[Rows]:
+def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
     table, (ids, ends) = edges.table, edges.encoded
-    hint = "; --weight or --relation can name one" * (edges is schema.edges)
+    hint = "; --weight or --relation can name one" * (edges is blueprint.edges)
     kept = [field.name for field in edges.columns]
-    yield from itemised(
+    notes.itemise(
         f"Columns of {table.name} left unused{hint}", (n for n in edges.unused if n not in kept)
     )
-    yield from itemised(
+    notes.itemise(
         f"Columns of {table.name} left unused unless --edge-features, --weight or --relation "
         "names them; a search tries them",
         (name for name in edges.unused if name in kept),
     )
-    if schema.task in ("link", "recommend"):
-        yield from _warn_of_negatives(table.without(edges.source, edges.target, edges.weight))
-    read, types = EdgeTable(ends, held_out=(yield from _held_out(edges))), pa.array([""], TEXT)
+    if blueprint.task in ("link", "recommend"):
+        _warn_of_negatives(table.without(edges.source, edges.target, edges.weight), notes)
+    read, types = EdgeTable(ends, held_out=_held_out(edges, notes)), pa.array([""], TEXT)
     if edges.weight:
-        weights = yield from _weights(table[edges.weight], schema.negative_weights)
+        weights = _weights(table[edges.weight], blueprint.negative_weights, notes)
         read = replace(read, weights=weights)
     if edges.relation:
         types = in_order(table[edges.relation].text.unique())
@@ -93,23 +93,23 @@ def _read(edges: Edges, schema: Schema) -> Noting[Rows]:
     columns = [_values(table[field.name], field) for field in edges.columns]
     if columns:
         read = replace(read, values=np.stack([values for _, values in columns]))
-    whole_rows = yield from _with_both_ends(edges)
-    back = read[whole_rows & _undirected(edges)] if schema.directed else None
+    whole_rows = _with_both_ends(edges, notes)
+    back = read[whole_rows & _undirected(edges)] if blueprint.directed else None
     read = read if whole_rows.all() else read[whole_rows]
     if back:
-        yield f"{table.name} declares {len(back):,} edges undirected, so they go both ways."
+        notes.warn(f"{table.name} declares {len(back):,} edges undirected, so they go both ways.")
         read = EdgeTable.joined(read, back.between(back.ends[::-1]))
-    elif table.declared.directed and not schema.directed:
-        yield (
+    elif table.declared.directed and not blueprint.directed:
+        notes.warn(
             f"{table.name} is declared directed, and was made undirected. To keep the directions, "
             "set --directed."
         )
     rows = Rows(read, ids, types, tuple(about for about, _ in columns))
     if read.weights is None:
         return rows
-    rows = yield from rows.drop(read.weights < 0, "a negative weight")
+    rows = rows.drop(read.weights < 0, "a negative weight", notes)
     zero = np.asarray(rows.table.weights, np.float32) == 0
-    return (yield from rows.drop(zero, "a weight of zero"))
+    return rows.drop(zero, "a weight of zero", notes)
 
 
 def _values(column: Column, field: EdgeField) -> tuple[EdgeColumn, Floats]:
@@ -123,19 +123,19 @@ def _values(column: Column, field: EdgeField) -> tuple[EdgeColumn, Floats]:
     return about._replace(categories=tuple(categories.to_pylist())), codes
 
 
-def _with_both_ends(edges: Edges) -> Noting[Mask]:
+def _with_both_ends(edges: Edges, notes: Notes) -> RowMask:
     table, blank = edges.table, edges.encoded[1].min(axis=0) < 0
     if len(at := np.flatnonzero(blank)):
         fault = f"{table.where(at[0])}: an edge lacks one of its ends"
         cut = any(table[end].blank[-1] for end in (edges.source, edges.target))
         if blank.all() or (cut and len(at) == 1):
             raise InputError(f"{fault}. The file may be cut off; complete or remove the row.")
-        yield f"{fault}. All {len(at):,} such rows were dropped."
-        yield from counted("Edge rows dropped for a blank end", at, map(table.where, at))
+        notes.warn(f"{fault}. All {len(at):,} such rows were dropped.")
+        notes.tally("Edge rows dropped for a blank end", at, map(table.where, at))
     return ~blank
 
 
-def _undirected(edges: Edges) -> Mask:
+def _undirected(edges: Edges) -> RowMask:
     """The rows that the file declares undirected, other than loops."""
     declared = edges.table.declared.directed is False
     if edges.direction:
@@ -149,29 +149,29 @@ def _undirected(edges: Edges) -> Mask:
     return np.not_equal(*edges.encoded[1]) & declared
 
 
-def _warn_of_negatives(table: Table) -> Iterator[str]:
+def _warn_of_negatives(table: Table, notes: Notes) -> None:
     """Files made for a classifier list pairs that are not edges, too."""
     for column in (table[name] for name in table.cells if names.plain(name) in names.OUTCOME):
         if len(column.sizes) == 2 and len(zeros := np.flatnonzero(column.numbers.values == 0)):
-            yield (
+            notes.warn(
                 f"{column.cite(zeros[0])} may mark a pair that is no edge, but every row counts "
                 f"as one. If so, remove all {len(zeros):,} such rows."
             )
 
 
-def _weights(column: Column, negatives: str) -> Noting[Floats]:
+def _weights(column: Column, negatives: str, notes: Notes) -> Floats:
     numbers, table = column.numbers, column.table
     column.refuse(numbers.stray, "is not a finite number. Correct it, or set --weight to ''.")
-    yield from spelling(column)
+    notes.extend(spelling(column))
     blank = np.flatnonzero(np.isnan(numbers.values))
-    yield from counted("Blank weights taken as 1", blank, map(table.where, blank))
+    notes.tally("Blank weights taken as 1", blank, map(table.where, blank))
     weights = np.nan_to_num(numbers.values, nan=1.0)
     if len(negative := np.flatnonzero(weights < 0)):
         if negatives == "absolute":
             places = map(table.where, negative)
-            yield from counted("Negative weights made positive", negative, places)
+            notes.tally("Negative weights made positive", negative, places)
             return np.abs(weights)
-        yield (
+        notes.warn(
             f"{column.cite(negative[0])} is one of {len(negative):,} negative weights, which a "
             "GCN cannot normalise. Their rows were dropped; to keep them, set --negative-weights "
             "to absolute."
@@ -179,14 +179,14 @@ def _weights(column: Column, negatives: str) -> Noting[Floats]:
     return weights
 
 
-def _held_out(edges: Edges) -> Noting[Mask | None]:
+def _held_out(edges: Edges, notes: Notes) -> RowMask | None:
     table, split = edges.table, edges.split
-    parts = (yield from parts_of(split, [table[name] for name in split.parts])) if split else None
+    parts = parts_of(split, [table[name] for name in split.parts], notes) if split else None
     if parts is None:
         return None
     test = parts == 2
     if test.all() or not test.any():
-        yield (
+        notes.warn(
             f"{table.name}: {'every' if test.any() else 'no'} row is marked as test, so its split "
             "is not used and one is drawn anew."
         )
@@ -196,7 +196,7 @@ def _held_out(edges: Edges) -> Noting[Mask | None]:
         ("Rows marked val join training, as validation is drawn anew", parts == 1),
         ("Rows of no part join training", parts < 0),
     ):
-        yield from counted(what, at := np.flatnonzero(rows), map(table.where, at))
+        notes.tally(what, at := np.flatnonzero(rows), map(table.where, at))
     return test
 
 
@@ -221,12 +221,14 @@ def _with_test_rows(rows: Rows, test: Rows) -> Rows:
     return Rows(EdgeTable.joined(aligned(rows, False), aligned(test, True)), ids, types)
 
 
-def _without_known_pairs(rows: Rows, test: str, train: str, schema: Schema) -> Noting[Rows]:
+def _without_known_pairs(
+    rows: Rows, test: str, train: str, blueprint: Blueprint, notes: Notes
+) -> Rows:
     """Drop the test rows whose pair is trained on. ``test`` and ``train`` name the two parts."""
     held_out, ends = rows.table.held_out, rows.table.ends
     assert held_out is not None
     # A link is a pair in either order, but user 1 with item 2 is not user 2 with item 1.
-    a, b = ends if schema.task == "recommend" else np.sort(ends, axis=0)
+    a, b = ends if blueprint.task == "recommend" else np.sort(ends, axis=0)
     pairs = a.astype(np.int64) * len(rows.ids) + b
     again = held_out.copy()
     again[held_out] = np.isin(pairs[held_out], pairs[~held_out])
@@ -236,8 +238,8 @@ def _without_known_pairs(rows: Rows, test: str, train: str, schema: Schema) -> N
             "test rows from the training edges, or leave out --test-edges or the split column."
         )
     if again.any():
-        yield (
+        notes.warn(
             f"{again.sum():,} rows of {test} join a pair that is also in {train}. "
             "Such pairs count as training data only."
         )
-    return (yield from rows.drop(again, "a pair that is in both training and test"))
+    return rows.drop(again, "a pair that is in both training and test", notes)

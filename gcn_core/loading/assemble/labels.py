@@ -1,7 +1,7 @@
 """Columns as classes, and as the parts of a split."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from unicodedata import normalize
 
@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from gcn_core.loading.blueprint import Label, SplitColumns, part_codes
 from gcn_core.loading.ids import TEXT, in_order
-from gcn_core.loading.notes import Noting, counted, itemised, listed, quoted
+from gcn_core.loading.notes import Notes, itemised, listed, quoted
 from gcn_core.loading.numbers import PLACEHOLDERS
-from gcn_core.loading.schema import Label, Split, part_codes
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Ints
@@ -22,13 +22,13 @@ from gcn_core.values.load_report import Change
 Classes = tuple[Ints, tuple[str, ...]]
 
 
-def classes_of(given: Column, label: Label) -> Noting[Classes]:
+def classes_of(given: Column, label: Label, notes: Notes) -> Classes:
     """Each row's class, or −1, and the names of the classes."""
     column = given.blanked(label.missing)
     at = np.flatnonzero(column.blank & ~given.blank)
-    yield from counted(f"Cells of {column.name!r} taken as blank", at, map(column.table.where, at))
+    notes.tally(f"Cells of {column.name!r} taken as blank", at, map(column.table.where, at))
     if label.bins:
-        return (yield from _binned(column, label.bins))
+        return _binned(column, label.bins, notes)
     values, numbers = column.series(), column.numbers
     if numbers.clean:  # Among numbers NA is a blank, and 1.0 is the class 1; but 1,000 is not.
         codes, spelt = values.mask(np.isnan(numbers.values), "").factorize()
@@ -39,17 +39,17 @@ def classes_of(given: Column, label: Label) -> Noting[Classes]:
         ]
         values = pd.Series(np.where(np.array(same, bool), bare, spelt)[codes], dtype="str")
     classes = tuple(in_order(pa.array(values[values != ""].unique().tolist(), TEXT)).to_pylist())
-    yield from alike(column.name, classes)
+    alike(column.name, classes, notes)
     blanks = (*PLACEHOLDERS, "na", "none", "unknown", "?", "-") + ("-1",) * (len(classes) > 2)
     if odd := [value for value in classes if value.lower() in blanks]:
-        yield (
+        notes.warn(
             f"In the label {column.name!r}, {listed(odd)} is read as a class. "
             "If it means unlabelled, name it with --missing."
         )
     return pd.Index(classes).get_indexer(pd.Index(values)), classes
 
 
-def _binned(column: Column, bins: int) -> Noting[Classes]:
+def _binned(column: Column, bins: int, notes: Notes) -> Classes:
     values = column.numbers.values
     column.refuse(column.numbers.stray, "is not a number, so --bins cannot apply.")
     known = np.sort(values[~np.isnan(values)])
@@ -64,7 +64,7 @@ def _binned(column: Column, bins: int) -> Noting[Classes]:
     starts = np.r_[np.searchsorted(known, lows), len(known)]
     classes = _range_names([(known[a], known[b - 1]) for a, b in pairwise(starts)])
     if len(classes) < bins:
-        yield (
+        notes.warn(
             f"The label {column.name!r} gives {len(classes)} classes, not the {bins} of "
             f"--bins, because equal values share a class: {listed(classes)}."
         )
@@ -83,14 +83,14 @@ def _range_names(ranges: list[tuple[float, float]]) -> tuple[str, ...]:
     return tuple(short[a] if a == b else f"{short[a]} to {short[b]}" for a, b in ranges)
 
 
-def alike(column: str, values: Iterable[str]) -> Iterator[str]:
+def alike(column: str, values: Iterable[str], notes: Notes) -> None:
     """Warn of classes or categories that are probably one, typed in two ways."""
     seen: dict[str, str] = {}
     for value in values:
         if (
             first := seen.setdefault(normalize("NFKC", value).casefold().rstrip("."), value)
         ) != value:
-            yield (
+            notes.warn(
                 f"In the column {column!r}, {quoted(first)} and {quoted(value)} count as "
                 "different values. If they mean the same, spell them alike."
             )
@@ -102,7 +102,7 @@ def spelling(column: Column) -> list[Change]:
     return itemised(f"Column read as numbers with {how}", [column.name]) if how else []
 
 
-def parts_of(split: Split, columns: list[Column]) -> Noting[Ints | None]:
+def parts_of(split: SplitColumns, columns: list[Column], notes: Notes) -> Ints | None:
     """Each row's position in ``PARTS``, or −1."""
     first, codes = columns[0], list(split.parts.values())
     if split.form == "words":
@@ -115,9 +115,7 @@ def parts_of(split: Split, columns: list[Column]) -> Noting[Ints | None]:
         return parts if (parts >= 0).any() else None
     if split.form == "mask":
         rest = 0 if codes[0] else 2
-        yield from itemised(
-            f"Split read as true for {PARTS[codes[0]]}, else {PARTS[rest]}", [first.name]
-        )
+        notes.itemise(f"Split read as true for {PARTS[codes[0]]}, else {PARTS[rest]}", [first.name])
         return np.where(first.numbers.values == 1, codes[0], rest)
     parts = np.full(len(first), -1)
     for column, code in zip(columns, codes, strict=True):

@@ -6,9 +6,9 @@ import numpy as np
 
 from gcn_core.loading.assemble.edges import Rows
 from gcn_core.loading.assemble.labels import alike
+from gcn_core.loading.blueprint import Blueprint
 from gcn_core.loading.ids import as_index
-from gcn_core.loading.notes import Noting, counted
-from gcn_core.loading.schema import Schema
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.summary import RARE
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeTable
@@ -20,19 +20,19 @@ MOST_RELATIONS = 100
 FEWEST_EDGES = 5
 
 
-def merge(rows: Rows, schema: Schema) -> Noting[Graph]:
+def merge(rows: Rows, blueprint: Blueprint, notes: Notes) -> Graph:
     """The graph of these rows, which keeps them too."""
     table, ends = rows.table, rows.table.ends.astype(np.int64)
-    how = schema.repeats
+    how = blueprint.repeats
     if table.weights is None and how in ("mean", "max"):
         raise InputError(f"Without weights, --repeats cannot be {how}. Choose sum.")
-    if table.weights is None and how == "auto" and schema.task == "recommend":
+    if table.weights is None and how == "auto" and blueprint.task == "recommend":
         how = "first"  # A log's repeats are no weights.
-    edges, repeats, mirrors, weighted = merge_rows(table, len(rows.ids), schema.directed, how)
+    edges, repeats, mirrors, weighted = merge_rows(table, len(rows.ids), blueprint.directed, how)
     for what, merged in (("an earlier row", repeats), ("their reverse", mirrors)):
-        yield from counted(f"Edge rows merged with {what}", merged, rows.describe(merged))
+        notes.tally(f"Edge rows merged with {what}", merged, rows.describe(merged))
     if weighted:
-        yield from counted("Edges weighted by their number of rows", edges, ())
+        notes.tally("Edges weighted by their number of rows", edges, ())
     counts = {"self_loop_rows": int(np.count_nonzero(ends[0] == ends[1]))}
     typed = None
     relations: tuple[str, ...] = ()
@@ -41,17 +41,17 @@ def merge(rows: Rows, schema: Schema) -> Noting[Graph]:
         titles = rows.types.take(used).to_pylist()
         counts |= {"relation_types": sum(map(bool, titles))} if any(titles) else {}
         if len(titles) > 1:
-            typed, relations = yield from _typed(EdgeTable(ends, relation=codes), titles)
+            typed, relations = _typed(EdgeTable(ends, relation=codes), titles, notes)
     kept = replace(
         table, ends=ends.astype(np.int32), relation=None if typed is None else typed.relation
     )
-    if (clock := schema.edges.clock) and table.values is not None:
+    if (clock := blueprint.edges.clock) and table.values is not None:
         kept = replace(kept, times=table.values[[c.name for c in rows.columns].index(clock)])
     graph = Graph(
         "graph",
         as_index(rows.ids),
         edges.ends,
-        directed=schema.directed,
+        directed=blueprint.directed,
         relations=relations,
         report=LoadReport(counts=counts),
         rows=kept,
@@ -61,10 +61,10 @@ def merge(rows: Rows, schema: Schema) -> Noting[Graph]:
     return with_edges(graph, edges, None if typed is None else typed.distinct())
 
 
-def _typed(rows: EdgeTable, types: list[str]) -> Noting[tuple[EdgeTable, tuple[str, ...]]]:
+def _typed(rows: EdgeTable, types: list[str], notes: Notes) -> tuple[EdgeTable, tuple[str, ...]]:
     """The rows under few enough relations that each can have weights of its own."""
     titles = np.array([title or "(blank)" for title in types], object)
-    yield from alike("relation", titles)
+    alike("relation", titles, notes)
     assert rows.relation is not None
     sizes = np.bincount(np.asarray(rows.distinct().relation))
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
@@ -73,6 +73,6 @@ def _typed(rows: EdgeTable, types: list[str]) -> Noting[tuple[EdgeTable, tuple[s
     if rare.sum() < 2:
         return rows, tuple(titles)
     what = f"Rare relations, with {sizes[rare].sum():,} edges in all, grouped as {RARE!r}"
-    yield from counted(what, titles[rare], titles[rare])
+    notes.tally(what, titles[rare], titles[rare])
     codes = np.where(rare, np.count_nonzero(~rare), np.cumsum(~rare) - 1)[rows.relation]
     return replace(rows, relation=codes), (*titles[~rare], RARE)

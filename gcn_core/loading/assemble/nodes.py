@@ -7,15 +7,15 @@ import pyarrow.compute as pc
 
 from gcn_core.loading import names
 from gcn_core.loading.assemble.edges import Rows
+from gcn_core.loading.blueprint import Blueprint, Edges, Listing
 from gcn_core.loading.ids import Cells, in_order, natural_order, positions, whole
 from gcn_core.loading.limits import check_limit
-from gcn_core.loading.notes import Noting, counted, quoted
-from gcn_core.loading.schema import Edges, Listing, Schema
+from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 
 
-def check_rows(listing: Listing, edges: Edges) -> Noting[None]:
+def check_rows(listing: Listing, edges: Edges, notes: Notes) -> None:
     """Rows may repeat, but not disagree."""
     table, key = listing.content, listing.key
     if key is None or not isinstance(table, Table):
@@ -36,29 +36,29 @@ def check_rows(listing: Listing, edges: Edges) -> Noting[None]:
                 f"{table.unit} {before.lines[row]}, with other values. Keep one row a node, "
                 f"or name another key with --id.{advice}"
             )
-    yield from counted("Repeated node rows merged", repeats, map(table.where, repeats))
+    notes.tally("Repeated node rows merged", repeats, map(table.where, repeats))
 
 
-def join(rows: Rows, schema: Schema) -> Noting[tuple[Rows, int]]:
+def join(rows: Rows, blueprint: Blueprint, notes: Notes) -> tuple[Rows, int]:
     """The edges over the final nodes, and how many of those are users."""
-    if not schema.listings and schema.task != "recommend":
+    if not blueprint.listings and blueprint.task != "recommend":
         check_limit("The graph", len(rows.ids), "nodes")
         order = natural_order(rows.ids)
         table = rows.table.between(np.argsort(order)[rows.table.ends])
         return replace(rows, table=table, ids=rows.ids.take(order)), 0
     # Users are the first ends and items the second; plain nodes are both.
-    kinds = {"user": [0], "item": [1]} if schema.task == "recommend" else {"node": [0, 1]}
-    listings = {kind: [item for item in schema.listings if item.about == kind] for kind in kinds}
+    kinds = {"user": [0], "item": [1]} if blueprint.task == "recommend" else {"node": [0, 1]}
+    listings = {kind: [item for item in blueprint.listings if item.about == kind] for kind in kinds}
     for kind, own in listings.items():
-        if own and schema.keep_nodes in ("listed", "both"):
+        if own and blueprint.keep_nodes in ("listed", "both"):
             unlisted = (positions(rows.ids, own[0].ids) < 0)[rows.table.ends[kinds[kind]]]
-            rows = yield from rows.drop(unlisted.max(axis=0), f"a {kind} that is not listed")
+            rows = rows.drop(unlisted.max(axis=0), f"a {kind} that is not listed", notes)
     ids, ends, users = whole(), [], 0
     for kind, sides in kinds.items():
         at = rows.table.ends[sides]
         linked = rows.ids.filter(np.bincount(at.ravel(), minlength=len(rows.ids)) > 0)
         named = rows.ids if kind == "node" else linked
-        members = yield from _members(named, linked, listings[kind], schema.keep_nodes)
+        members = _members(named, linked, listings[kind], blueprint.keep_nodes, notes)
         members, users = members if kind == "node" else in_order(members), len(ids)
         ends.append(positions(rows.ids, members)[at] + users)
         ids = whole(ids, members)
@@ -66,7 +66,9 @@ def join(rows: Rows, schema: Schema) -> Noting[tuple[Rows, int]]:
     return replace(rows, table=rows.table.between(np.vstack(ends)), ids=ids), users
 
 
-def _members(named: Cells, linked: Cells, listings: list[Listing], keep: str) -> Noting[Cells]:
+def _members(
+    named: Cells, linked: Cells, listings: list[Listing], keep: str, notes: Notes
+) -> Cells:
     """Those of the first listing as listed, then the rest sorted."""
     if not listings:
         return in_order(named)
@@ -76,23 +78,21 @@ def _members(named: Cells, linked: Cells, listings: list[Listing], keep: str) ->
     if keep in ("all", "linked"):
         ids = whole(ids, rest)
     else:
-        yield from counted(f"{kinds} dropped because {listings[0].name} lacks them", rest, rest)
+        notes.tally(f"{kinds} dropped because {listings[0].name} lacks them", rest, rest)
     has_edge, dropped = positions(ids, linked) >= 0, keep in ("linked", "both")
     lonely, ids = ids.filter(~has_edge), ids.filter(has_edge) if dropped else ids
-    yield from counted(
-        f"{kinds} without an edge {'dropped' if dropped else 'kept'}", lonely, lonely
-    )
+    notes.tally(f"{kinds} without an edge {'dropped' if dropped else 'kept'}", lonely, lonely)
     for listing in listings:
-        yield from note_absent(ids, listing)
+        note_absent(ids, listing, notes)
     return ids
 
 
-def note_absent(ids: Cells, listing: Listing) -> Noting[None]:
+def note_absent(ids: Cells, listing: Listing, notes: Notes) -> None:
     absent, kinds = ids.filter(positions(ids, listing.ids) < 0), f"{listing.about}s"
     what = f"{kinds.title()} kept, with blank values, although {listing.name} lacks them"
-    yield from counted(what, absent, absent)
+    notes.tally(what, absent, absent)
     if len(absent) > len(ids) / 2:
-        yield (
+        notes.warn(
             f"{listing.name} lacks {len(absent):,} of the {len(ids):,} {kinds}, such as "
             f"{quoted(absent[0])}. If that is a surprise, check that the files spell ids alike."
         )

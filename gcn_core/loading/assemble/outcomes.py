@@ -5,11 +5,11 @@ import pandas as pd
 import pyarrow as pa
 
 from gcn_core.loading.assemble.labels import alike, spelling
+from gcn_core.loading.blueprint import Label
 from gcn_core.loading.ids import TEXT, in_order
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.lists import NO_TAG, tags_of
-from gcn_core.loading.notes import Noting, listed
-from gcn_core.loading.schema import Label
+from gcn_core.loading.notes import Notes, listed
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 from gcn_core.values.outcome import Outcome
@@ -17,27 +17,27 @@ from gcn_core.values.outcome import Outcome
 MOST_TAGS = 1000
 
 
-def outcome_of(columns: list[Column], label: Label) -> Noting[Outcome]:
+def outcome_of(columns: list[Column], label: Label, notes: Notes) -> Outcome:
     first = columns[0].blanked(label.missing)
     if label.kind == "number":
-        return (yield from _number(first))
-    return _flags(columns) if label.flags else (yield from _listed(first))
+        return _number(first, notes)
+    return _flags(columns) if label.flags else (_listed(first, notes))
 
 
-def _number(column: Column) -> Noting[Outcome]:
+def _number(column: Column, notes: Notes) -> Outcome:
     numbers = column.numbers
     column.refuse(
         numbers.stray,
         "is not a finite number, as the label must be. Correct it, name it with --missing if it "
         "means unknown, or set --label-kind to classes.",
     )
-    yield from spelling(column)
+    notes.extend(spelling(column))
     known = numbers.values[~np.isnan(numbers.values)]
     if not (len(known) and np.ptp(known)):
         raise _nothing_to_learn(column, "fewer than two different numbers")
     values, counts = np.unique(known, return_counts=True)
     if values[0] in (-1, -9, -99, -999, -9999) and values[1] >= 0 and counts[0] > len(known) / 50:
-        yield (
+        notes.warn(
             f"In the label {column.name!r}, {values[0]:.0f} is read as a number, {counts[0]:,} "
             "times. If it means unknown, name it with --missing."
         )
@@ -58,7 +58,7 @@ def _flags(columns: list[Column]) -> Outcome:
     return Outcome("tags", tuple(column.name for column in columns), values)
 
 
-def _listed(column: Column) -> Noting[Outcome]:
+def _listed(column: Column, notes: Notes) -> Outcome:
     """A blank cell is unlabelled, and an empty list says that there is no tag."""
     if (tags := tags_of(column)).empty:  # So the user said that these are tags.
         cells = column.series()
@@ -71,7 +71,7 @@ def _listed(column: Column) -> Noting[Outcome]:
             column, f"{len(names):,} tags, and 2 to {MOST_TAGS:,} can be learnt"
         )
     check_limit(column.table.name, len(column) * len(names), "cells")
-    yield from alike(column.name, names)
+    alike(column.name, names, notes)
     values = np.zeros((len(column), len(names)), np.float32)
     values[tags.index, pd.Index(names).get_indexer(pd.Index(tags))] = 1
     values[column.blank] = np.nan

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from gcn_core.loading.assemble.drift import drift, sampled_columns
 from gcn_core.loading.edge_summaries import summaries
-from gcn_core.loading.notes import listed
+from gcn_core.loading.notes import Notes, listed
 from gcn_core.loading.summary import neighbour_pairs, per_example
 from gcn_core.values.features import Floats, Ints, dense
 from gcn_core.values.graph import Graph
@@ -17,30 +17,30 @@ from gcn_core.values.graph import Graph
 SAMPLE = 20_000
 
 
-def check_signal(graph: Graph, task: str) -> Iterator[str]:
+def check_signal(graph: Graph, task: str, notes: Notes) -> None:
     if task != "recommend" and _are_constant(graph):
-        yield (
+        notes.warn(
             f"Every node has the same features ({listed(graph.spec.columns, 5)}), so they tell "
             "a model nothing. Leave them out with --ignore, and it learns from the graph alone."
         )
     if graph.y is None or task == "link":
         return
     if graph.graph_of is None:
-        yield from _leaks(graph, graph.y)
-        yield from drift(graph, graph.y >= 0)
+        _leaks(graph, graph.y, notes)
+        drift(graph, graph.y >= 0, notes)
     if graph.outcome:
         return
     y = per_example(graph, graph.y)
     shares = np.bincount(y[y >= 0]) / np.count_nonzero(y >= 0)
     if shares.max() >= 0.75 or (shares.max() >= 0.5 and shares.max() >= 10 * shares.min()):
         share = min(shares.max(), 0.999)
-        yield (
+        notes.warn(
             f"The classes are imbalanced: always predicting {graph.classes[shares.argmax()]!r} "
             f"scores {share:.{int(share > 0.99)}%}. Do not judge by accuracy, and try "
             "--class-weights."
         )
     if graph.graph_of is None:
-        yield from _low_homophily(graph.y[neighbour_pairs(graph)], 1 - float(shares @ shares))
+        _low_homophily(graph.y[neighbour_pairs(graph)], 1 - float(shares @ shares), notes)
 
 
 def _are_constant(graph: Graph) -> bool:
@@ -58,25 +58,25 @@ def _are_constant(graph: Graph) -> bool:
     return bool((x.max(axis=0).toarray() == x.min(axis=0).toarray()).all())
 
 
-def _low_homophily(ends: Ints, chance: float) -> Iterator[str]:
+def _low_homophily(ends: Ints, chance: float, notes: Notes) -> None:
     """``chance`` is the share of random pairs that join different classes."""
     differ = (ends[0] != ends[1])[ends.min(axis=0) >= 0]
     if not len(differ) or (across := differ.mean()) <= 0.9 * chance:
         return
     risk = "A GCN may do no better than a model without the graph."
     if chance > 0.25:
-        yield (
+        notes.warn(
             f"Homophily is low: {1 - across:.0%} of edges join nodes of one class, and chance "
             f"gives {1 - chance:.0%}. {risk}"
         )
     elif chance * len(differ) >= 5:  # Nearly all edges lie within the large class, whatever else.
-        yield (
+        notes.warn(
             f"The rarer classes keep together no more than by chance: {across:.2%} of edges join "
             f"different classes, and chance gives {chance:.2%}. {risk}"
         )
 
 
-def _leaks(graph: Graph, y: Ints) -> Iterator[str]:
+def _leaks(graph: Graph, y: Ints, notes: Notes) -> None:
     rows = np.flatnonzero(y >= 0)
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), SAMPLE)).astype(int)]
     if len(rows) < 20:
@@ -84,13 +84,13 @@ def _leaks(graph: Graph, y: Ints) -> Iterator[str]:
     test = _leak_test(graph, rows)
     for name, values in sampled_columns(graph, rows):
         if found := test(values):
-            yield (
+            notes.warn(
                 f"The feature {name!r} {found}. Unless it will be known for new nodes, leave it "
                 "out with --ignore."
             )
     for name in (column.name for column in graph.edge_columns):
         if found := next(filter(None, map(test, _as_seen_by_nodes(graph, name, rows))), ""):
-            yield (
+            notes.warn(
                 f"The edge column {name!r} {found}. A search tries it, so unless it will be known "
                 "for new edges, leave it out with --ignore."
             )

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gcn_core.loading import dates, names
-from gcn_core.loading.ids import Mask, in_order, positions
-from gcn_core.loading.notes import Noting, counted
-from gcn_core.loading.schema import Field
+from gcn_core.loading.blueprint import NodeField
+from gcn_core.loading.ids import RowMask, in_order, positions
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Floats, Ints
@@ -24,7 +24,7 @@ class Cut(NamedTuple):
     """For dates, the last of each part."""
 
 
-def split_by(field: Field, column: Column, labelled: Mask) -> Noting[Cut]:
+def split_by(field: NodeField, column: Column, labelled: RowMask, notes: Notes) -> Cut:
     """About 60/20/20 of the labelled cases. Equal values share a part, and a blank is in none."""
     if field.reason == "unclear dates":
         dates.date_order(column, None)
@@ -33,11 +33,9 @@ def split_by(field: Field, column: Column, labelled: Mask) -> Noting[Cut]:
         place = dates.times_or_blanks(column, field.day_first)
         column.refuse(np.isnan(place) & ~column.blank, "is not a time like the others. Correct it.")
     else:
-        groups = in_order(column.distinct)
-        shuffled = np.random.default_rng(0).permutation(len(groups))
-        place = np.r_[shuffled, np.nan][positions(column.text, groups)]
+        place = _group_order(column, labelled)
     lost = np.flatnonzero(labelled & np.isnan(place))
-    yield from counted(f"Labels left out for a blank {column.name!r}", lost, ())
+    notes.tally(f"Labels left out for a blank {column.name!r}", lost, ())
     placed = labelled & ~np.isnan(place)
     levels, sizes = np.unique(place[placed], return_counts=True)
     if len(levels) < len(PARTS):
@@ -52,7 +50,16 @@ def split_by(field: Field, column: Column, labelled: Mask) -> Noting[Cut]:
     return Cut(np.where(placed, np.searchsorted(ends, place), -1), place, ends if dated else None)
 
 
-def check_clocks(ends: Floats, times: Floats, nodes: str, edges: str) -> Noting[None]:
+def _group_order(column: Column, labelled: RowMask) -> Floats:
+    """Random, except that a group which is too large to be held out comes first, and so trains."""
+    groups = positions(column.text, in_order(column.distinct))
+    sizes = np.bincount(groups[labelled & (groups >= 0)], minlength=len(column.distinct))
+    shuffled = np.random.default_rng(0).permutation(len(sizes))
+    order = np.where(sizes > (1 - SHARES[0]) * sizes.sum(), shuffled - len(sizes), shuffled)
+    return np.r_[order, np.nan][groups]
+
+
+def check_clocks(ends: Floats, times: Floats, nodes: str, edges: str, notes: Notes) -> None:
     """The nodes' dates and the edges' times must be on one scale."""
     if dates.is_epoch(ends) != dates.is_epoch(times):
         raise InputError(
@@ -61,12 +68,12 @@ def check_clocks(ends: Floats, times: Floats, nodes: str, edges: str) -> Noting[
             "by the later of its ends."
         )
     if not (times <= ends[0]).any():
-        yield (
+        notes.warn(
             f"Every {edges!r} of the edges is later than the training part's last {nodes!r}, so "
             "training sees no edge. Check that the two are on one scale."
         )
     elif not (times > ends[0]).any():
-        yield (
+        notes.warn(
             f"No {edges!r} of the edges is later than the training part's last {nodes!r}, so "
             "training sees every edge. Check that the two are on one scale."
         )

@@ -14,7 +14,7 @@ from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.ids import Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import itemised, listed
-from gcn_core.loading.table import ENDS, KEYED, Block, Source, Table
+from gcn_core.loading.table import ENDS, KEYED, FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Attributes, Ints
 from gcn_core.values.graph import PARTS
@@ -62,7 +62,7 @@ def read_feature_array(file: File) -> Any:
     return matrix
 
 
-def feature_block(given: Any, name: str) -> Block:
+def feature_matrix(given: Any, name: str) -> FeatureMatrix:
     with parsing(name, "a matrix of numbers"):
         matrix = given if sp.issparse(given) else np.asarray(_untorched(given))
         if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "biuf" or 0 in matrix.shape:
@@ -73,12 +73,12 @@ def feature_block(given: Any, name: str) -> Block:
     matrix = sp.csr_array(matrix) if sp.issparse(matrix) else matrix
     if (np.abs(matrix.data if sp.issparse(matrix) else matrix) > np.finfo(np.float32).max).any():
         raise InputError(f"{name}: some features are infinite. Replace them, with NaN for blank.")
-    return Block(name, Attributes.of_matrix(matrix))
+    return FeatureMatrix(name, Attributes.of_matrix(matrix))
 
 
 def of_matrix(
     matrix: Any, name: str, rows: Cells = None, columns: Cells = None, first: int = 0
-) -> Source:
+) -> RawGraph:
     """An adjacency matrix; or a two-mode one, if it is oblong or its sides have different names.
 
     Rows and columns without names are numbered from ``first``.
@@ -104,21 +104,21 @@ def of_matrix(
     )
     if one_mode:
         nodes = Table.of(name, [("id", whole(*sides).unique())], "node")
-        return Source(edges, (nodes.declaring(KEYED),))
+        return RawGraph(edges, (nodes.declaring(KEYED),))
     own = [
         Table.of(name, [("id", ids)], "node").declaring(KEYED, spaces={"id": space})
         for ids, space in zip(sides, ("row", "column"), strict=True)
     ]
-    return Source(edges.declaring(spaces={"source": "row", "target": "column"}), tuple(own))
+    return RawGraph(edges.declaring(spaces={"source": "row", "target": "column"}), tuple(own))
 
 
-def read_matrix_market(file: File) -> Source:
+def read_matrix_market(file: File) -> RawGraph:
     """Nodes keep the numbers that the file gives them, from 1."""
     matrix = read_array(file, matrix_market=True)
     if not re.match(rb"\s*[^\n\r]*[ \t]symmetric", file.data[:200].lower()):
         return of_matrix(matrix, file.name, first=1)
-    source = of_matrix(sp.tril(matrix), file.name, first=1)
-    return replace(source, edges=source.edges.declaring(directed=False))
+    raw = of_matrix(sp.tril(matrix), file.name, first=1)
+    return replace(raw, edges=raw.edges.declaring(directed=False))
 
 
 def is_pyg(given: Any) -> bool:
@@ -128,7 +128,7 @@ def is_pyg(given: Any) -> bool:
     return isinstance(given, list | tuple) and any(map(is_pyg, given[:1]))
 
 
-def of_pyg(given: Any) -> Source:
+def of_pyg(given: Any) -> RawGraph:
     """Several graphs, as a list, a dataset or a batch, are a collection with a label each."""
     if not hasattr(type(given), "to_dict"):
         from torch_geometric.data import Batch
@@ -148,7 +148,7 @@ def of_pyg(given: Any) -> Source:
     return of_arrays(arrays | {"num_nodes": len(batch)}, "graph", homes)
 
 
-def of_arrays(arrays: Arrays, name: str, homes: Any = None) -> Source:
+def of_arrays(arrays: Arrays, name: str, homes: Any = None) -> RawGraph:
     """Only arrays with a known name are opened, since others may need pickle.
 
     In a collection, ``homes`` has each node's graph.
@@ -156,7 +156,7 @@ def of_arrays(arrays: Arrays, name: str, homes: Any = None) -> Source:
     with parsing(name, "a graph of arrays"):
         adjacency = first_array(arrays, _ADJACENCY)
         given = first_array(arrays, _FEATURES)
-        features = None if given is None else feature_block(given, name)
+        features = None if given is None else feature_matrix(given, name)
         columns = _label_columns(arrays, name)
         sizes = [len(values) for _, values in columns]
         sizes += [] if features is None else [len(features)]
@@ -189,7 +189,7 @@ def of_arrays(arrays: Arrays, name: str, homes: Any = None) -> Source:
         unused = [str(key) for key in arrays if not _KNOWN.fullmatch(str(key))]
         edges = _edge_table(name, ids[ends], weights, types)
         edges = edges.noting(itemised(f"Arrays of {name} left unused", unused))
-        return Source(edges, (nodes.declaring(roles=roles),), features)
+        return RawGraph(edges, (nodes.declaring(roles=roles),), features)
 
 
 def _edge_table(name: str, ends: Any, weights: Any, types: Any = None) -> Table:

@@ -18,7 +18,7 @@ from gcn_core.loading.formats.tables import Sheet, read_table
 from gcn_core.loading.ids import found_in, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.names import names_both_ends
-from gcn_core.loading.notes import CHOSEN, Noting, UnclearRole, listed
+from gcn_core.loading.notes import CHOSEN, Notes, UnclearRole, listed
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
@@ -38,7 +38,7 @@ _PART_NAMES = {
 }
 """What a member may be called; the first pattern that picks one wins."""
 _OPTIONS = {"edges": "sheet", "nodes": "node_sheet"}
-Fit = Callable[[Any], float]
+MemberScore = Callable[[Any], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,9 @@ class Shelf:
             self.unread[bundle] = list(bundle.members)
         return self.opened[key]
 
-    def pick(self, bundle: Any, part: str, wanted: str | None, fit: Fit | None) -> Noting[Any]:
+    def pick(
+        self, bundle: Any, part: str, wanted: str | None, fit: MemberScore | None, notes: Notes
+    ) -> Any:
         """The member that holds one part of the graph. Anything but a bundle is that itself."""
         if not isinstance(bundle, Bundle):
             return bundle
@@ -105,13 +107,15 @@ class Shelf:
         if isinstance(inner, Bundle) and len(self.opened) > 8:
             raise InputError(f"{bundle.name} has archives within archives. Unpack it first.")
         if isinstance(inner, Bundle):
-            return (yield from self.pick(inner, part, None, fit))
+            return self.pick(inner, part, None, fit, notes)
         if option and (wanted or len(choices) > 1):
-            yield Role(option, chosen, reason, choices)
+            notes.append(Role(option, chosen, reason, choices))
         return inner
 
 
-def _guess(bundle: Bundle, members: list[str], part: str, fit: Fit | None) -> tuple[Any, str]:
+def _guess(
+    bundle: Bundle, members: list[str], part: str, fit: MemberScore | None
+) -> tuple[Any, str]:
     if len(members) == 1:
         return members[0], "no other could be it"
     for pattern in _PART_NAMES[part]:
@@ -150,7 +154,7 @@ def _is_graph_file(opener: Callable[[], File | Sheet]) -> bool:
         return False
 
 
-def fit_as_nodes(edges: Table) -> Fit:
+def fit_as_nodes(edges: Table) -> MemberScore:
     """A table of nodes has a column of distinct values that the edges use."""
 
     def fit(opener: Callable[[], File | Sheet]) -> float:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from gcn_core.loading.ids import TEXT, Mask, whole
+from gcn_core.loading.ids import TEXT, RowMask, whole
 from gcn_core.loading.names import NEO4J
 from gcn_core.loading.notes import itemised
-from gcn_core.loading.table import ENDS, KEYED, Source, Table, kept_apart
+from gcn_core.loading.table import ENDS, KEYED, RawGraph, Table, kept_apart
 
 _ROLES = {"START_ID": "source", "END_ID": "target", "ID": "id"}
 
@@ -26,12 +26,12 @@ def with_neo4j_header(table: Table) -> Table:
     )
 
 
-def stacked(source: Source) -> Source:
+def stacked(raw: RawGraph) -> RawGraph:
     """Neo4j takes one file for each kind of node. They are rows of one table."""
-    kinds = [table for table in source.beside if "id" in table.declared.roles]
+    kinds = [table for table in raw.beside if "id" in table.declared.roles]
     if len(kinds) < 2:
-        return source
-    edges, *tables = kept_apart([source.edges, *kinds])
+        return raw
+    edges, *tables = kept_apart([raw.edges, *kinds])
     tables = [t.titled("id" if n == t.declared.roles["id"] else n for n in t.cells) for t in tables]
     columns = [
         (name, whole(*(t[name].text if name in t.cells else _blanks(len(t)) for t in tables)))
@@ -39,15 +39,15 @@ def stacked(source: Source) -> Source:
     ]
     nodes = Table.of(" and ".join(table.name for table in tables), columns).declaring(KEYED)
     nodes = nodes.noting(note for table in tables for note in table.notes)
-    rest = [table for table in source.beside if table not in kinds]
-    return replace(source, edges=edges.declaring(spaces={}), beside=(nodes, *rest))
+    rest = [table for table in raw.beside if table not in kinds]
+    return replace(raw, edges=edges.declaring(spaces={}), beside=(nodes, *rest))
 
 
 def _blanks(count: int) -> pa.Array:
     return pa.repeat(pa.scalar("", TEXT), count)
 
 
-def from_apoc(table: Table) -> Source | None:
+def from_apoc(table: Table) -> RawGraph | None:
     """APOC lists the nodes, then the relationships, under one header."""
     if not {"_id", "_start", "_end"} <= table.cells.keys():
         return None
@@ -55,11 +55,11 @@ def from_apoc(table: Table) -> Source | None:
     if is_node.all() or not is_node.any():
         return None
 
-    def part(rows: Mask, keys: dict[str, str]) -> Table:
+    def part(rows: RowMask, keys: dict[str, str]) -> Table:
         own = table.take(np.flatnonzero(rows))
         used = [name for name in own.without(*keys).cells if not own[name].blank.all()]
         ordered = replace(own, cells={name: own.cells[name] for name in [*keys, *used]})
         return ordered.titled([*keys.values(), *used])
 
     edges = part(~is_node, {"_start": "source", "_end": "target"}).declaring(ENDS)
-    return Source(edges, (replace(part(is_node, {"_id": "id"}), notes=()).declaring(KEYED),))
+    return RawGraph(edges, (replace(part(is_node, {"_id": "id"}), notes=()).declaring(KEYED),))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gcn_core.loading import names
-from gcn_core.loading.formats.arrays import feature_block
+from gcn_core.loading.formats.arrays import feature_matrix
 from gcn_core.loading.formats.bundles import Bundle, title
 from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.formats.tables import read_table
@@ -18,7 +18,7 @@ from gcn_core.loading.ids import whole
 from gcn_core.loading.limits import check_limit, check_size
 from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import ENDS, Block, Column, Source, Table
+from gcn_core.loading.table import ENDS, Column, FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Attributes, Ints
 from gcn_core.values.graph import PARTS
@@ -28,17 +28,15 @@ _TU = re.compile(
 )
 
 
-def read_dataset(bundle: Bundle, options: ReadOptions) -> Source | None:
+def read_dataset(bundle: Bundle, options: ReadOptions) -> RawGraph | None:
     """None if the folder is laid out otherwise."""
     if options.sheet or not (found := _tu(bundle, options) or _ogb(bundle)):
         return None
-    source, read = found
-    return source.noting(
-        itemised("Files left unused", (m for m in bundle.members if m not in read))
-    )
+    raw, read = found
+    return raw.noting(itemised("Files left unused", (m for m in bundle.members if m not in read)))
 
 
-def _tu(bundle: Bundle, options: ReadOptions) -> tuple[Source, list[str]] | None:
+def _tu(bundle: Bundle, options: ReadOptions) -> tuple[RawGraph, list[str]] | None:
     found = {path: m for path in bundle.members if (m := _TU.fullmatch(PurePosixPath(path).name))}
     files = {match[2].lower(): path for path, match in found.items()}
     if len(files) < 2 and not (files and options.task == "graph"):
@@ -57,8 +55,8 @@ def _tu(bundle: Bundle, options: ReadOptions) -> tuple[Source, list[str]] | None
     for column in columns:
         column.refuse(column.numbers.stray, "is not a finite number. Correct it.")
     values = np.transpose([column.numbers.values for column in columns])
-    matrix = Block(name, Attributes.of_matrix(values, "attribute")) if columns else None
-    return Source(edges, (_tu_nodes(name, tables),), matrix), list(files.values())
+    matrix = FeatureMatrix(name, Attributes.of_matrix(values, "attribute")) if columns else None
+    return RawGraph(edges, (_tu_nodes(name, tables),), matrix), list(files.values())
 
 
 def _columns(tables: dict[str, Table], kind: str, like: str) -> list[Column]:
@@ -113,7 +111,7 @@ def _tu_nodes(name: str, tables: dict[str, Table]) -> Table:
     return Table.of(name, columns, "node").declaring(roles={"id": "id", "graph_id": "graph_id"})
 
 
-def _ogb(bundle: Bundle) -> tuple[Source, list[str]] | None:
+def _ogb(bundle: Bundle) -> tuple[RawGraph, list[str]] | None:
     """Each graph numbers its nodes from 0, and two files say how many nodes and edges it has."""
     paths = {re.sub(r"\.csv(\.gz)?$", "", title(path)): path for path in bundle.members}
     name, read = bundle.name, []
@@ -168,10 +166,10 @@ def _ogb(bundle: Bundle) -> tuple[Source, list[str]] | None:
             columns[f"split_{found[1]}"] = np.where(
                 marked, part, columns.get(f"split_{found[1]}", "")
             )
-    matrix = feature_block(load(paths["node-feat"], total), name) if "node-feat" in paths else None
+    matrix = feature_matrix(load(paths["node-feat"], total), name) if "node-feat" in paths else None
     edges = Table.of(name, zip(("source", "target"), ends.T, strict=True), "edge").declaring(ENDS)
     nodes = Table.of(name, columns.items(), "node").declaring(roles=roles)
-    return Source(edges.noting(notes), (nodes,), matrix), read
+    return RawGraph(edges.noting(notes), (nodes,), matrix), read
 
 
 def annotated(table: Table, member: str, bundle: Bundle) -> Table:

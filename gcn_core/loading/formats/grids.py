@@ -9,21 +9,21 @@ from gcn_core.loading import names
 from gcn_core.loading.formats.arrays import of_matrix
 from gcn_core.loading.ids import Cells, positions, whole
 from gcn_core.loading.notes import itemised
-from gcn_core.loading.table import Source, Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.values.features import Floats
 
 
-def reshaped(table: Table, task: str | None) -> Source:
+def reshaped(table: Table, task: str | None) -> RawGraph:
     """Unless the table shows itself to be a matrix or an ``edge_index``, each row is an edge."""
     columns = [name for name in table.cells if name != names.INDEX]
     if len(table) == 2 and len(columns) >= 6 and _are_counted(table, columns):
         rows = zip(*(table[name].text.to_pylist() for name in columns), strict=True)
         upright = Table.of(table.name, zip(("source", "target"), rows, strict=True), "column")
         read = itemised("Two long rows read as the sources and the targets", [table.name])
-        return Source(upright.noting([*table.notes, *read]))
+        return RawGraph(upright.noting([*table.notes, *read]))
     if len(table) > 2 and len(table.cells) > 2 and _is_matrix(table, task):
         return as_matrix(table)
-    return Source(table)
+    return RawGraph(table)
 
 
 def _are_counted(table: Table, columns: list[str]) -> bool:
@@ -80,7 +80,7 @@ def _values(table: Table, columns: list[str]) -> Floats:
     return np.nan_to_num(np.stack([table[name].numbers.values for name in columns], axis=1))
 
 
-def as_matrix(table: Table) -> Source:
+def as_matrix(table: Table) -> RawGraph:
     """An adjacency matrix if its rows and columns are the same things, else a two-mode one."""
     key = _row_names(table)
     columns = [name for name in table.cells if name != key] or list(table.cells)
@@ -95,7 +95,7 @@ def as_matrix(table: Table) -> Source:
         table[str(key)].refuse(positions(rows, rows) < np.arange(len(rows)), "names two rows.")
         if order := _column_order(rows.to_pylist(), columns):
             matrix, titles = matrix[:, order], None
-    source = of_matrix(matrix, table.name, rows, titles)
-    kind = "a two-mode" if len(source.own) > 1 else "an adjacency"
+    raw = of_matrix(matrix, table.name, rows, titles)
+    kind = "a two-mode" if len(raw.own) > 1 else "an adjacency"
     read = itemised(f"Read as {kind} matrix, unless --format says table", [table.name])
-    return replace(source, edges=source.edges.noting([*table.notes, *read]))
+    return replace(raw, edges=raw.edges.noting([*table.notes, *read]))

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcn_core.loading.formats.arrays import feature_block, first_array, of_matrix
+from gcn_core.loading.formats.arrays import feature_matrix, first_array, of_matrix
 from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.names import distinct_names
 from gcn_core.loading.notes import itemised, listed
-from gcn_core.loading.table import Source, Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 
 
-def read_h5ad(file: File) -> Source:
+def read_h5ad(file: File) -> RawGraph:
     try:
         import h5py
     except ImportError:
@@ -34,7 +34,7 @@ def read_h5ad(file: File) -> Source:
         return _source(file.name, items)
 
 
-def _source(name: str, items: dict[str, Any]) -> Source:
+def _source(name: str, items: dict[str, Any]) -> RawGraph:
     if "obs" not in items or "_index" not in items["obs"].attrs:
         raise InputError(
             f"{name} is HDF5, but not AnnData of version 0.7 or later. Save it as that."
@@ -52,18 +52,18 @@ def _source(name: str, items: dict[str, Any]) -> Source:
             "as obsp['connectivities'], as scanpy.pp.neighbors does."
         )
     chosen = "obsp/connectivities" if len(linked) > 1 else linked[0]
-    source = of_matrix(_matrix(items, chosen), name)
+    raw = of_matrix(_matrix(items, chosen), name)
     columns = [(key, _column(items, f"obs/{key}")) for key in items["obs"].attrs["column-order"]]
-    ids = source.own[0].cells["id"]
+    ids = raw.own[0].cells["id"]
     cells = Table.of(name, [("id", ids), ("cell", _index(items, "obs")), *columns], "cell")
     matrix = None
     if "X" in items and len(genes := _index(items, "var")):
-        matrix = feature_block(_matrix(items, "X"), name)
+        matrix = feature_matrix(_matrix(items, "X"), name)
         named = replace(matrix.attributes, names=tuple(distinct_names(map(str, genes))))
         matrix = replace(matrix, attributes=named)
     unused = itemised(f"Parts of {name} left unused", (path for path in parts if path != chosen))
     own = cells.declaring(roles={"id": "id", "name": "cell"})
-    return Source(source.edges.noting(unused), (own,), matrix)
+    return RawGraph(raw.edges.noting(unused), (own,), matrix)
 
 
 def _index(items: dict[str, Any], frame: str) -> Any:

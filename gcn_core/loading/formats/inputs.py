@@ -1,4 +1,4 @@
-"""The arguments of ``read`` as one ``Source``: which file is which part, and who reads it."""
+"""The arguments of ``read`` as one ``RawGraph``: which file is which part, and who reads it."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -17,13 +17,13 @@ from gcn_core.loading.formats.h5ad import read_h5ad
 from gcn_core.loading.formats.pajek import read_pajek
 from gcn_core.loading.formats.tables import Sheet, read_table
 from gcn_core.loading.limits import check_limit
-from gcn_core.loading.notes import CHOSEN, Noting, Used, itemised, listed
+from gcn_core.loading.notes import CHOSEN, Notes, Used, listed
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import Block, Source, Table
+from gcn_core.loading.table import FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
 
-_TEXT_READERS: dict[str, Callable[[str, str, ReadOptions], Source]] = {
+_TEXT_READERS: dict[str, Callable[[str, str, ReadOptions], RawGraph]] = {
     "adjlist": lines.read_adjacency_list,
     "edgelist": lines.read_edge_list,
     "networkx": lines.read_networkx,
@@ -34,7 +34,7 @@ _TEXT_READERS: dict[str, Callable[[str, str, ReadOptions], Source]] = {
     "node-link": records.read_json,
     "JSON": records.read_json,
 }
-_BYTE_READERS: dict[str, Callable[[File], Source]] = {
+_BYTE_READERS: dict[str, Callable[[File], RawGraph]] = {
     **dict.fromkeys(["XML", "graphml", "gexf"], markup.read_xml),
     "mtx": arrays.read_matrix_market,
     "h5ad": read_h5ad,
@@ -43,79 +43,87 @@ _OF_NODES = r"node|vert|entit|label|target|feat|attr|split|mask|content|user|ite
 _MOST_BESIDE = 12
 
 
-def open_inputs(inputs: Mapping[str, Any], options: ReadOptions) -> Noting[Source]:
+def open_inputs(inputs: Mapping[str, Any], options: ReadOptions, notes: Notes) -> RawGraph:
     """``inputs`` are the arguments of ``read`` that were given, the edges or the graph first."""
     (role, given), *others = inputs.items()
     shelf = bundles.Shelf()
     given = shelf.open(given, role)
     found = read_dataset(given, options) if isinstance(given, Bundle) else None
     if found is not None:
-        source = found
+        raw = found
         shelf.unread.clear()
     else:
-        chosen = yield from shelf.pick(given, "edges", options.sheet, bundles.fit_as_edges)
-        source = read_structure(chosen, options)
+        chosen = shelf.pick(given, "edges", options.sheet, bundles.fit_as_edges, notes)
+        raw = read_structure(chosen, options)
     for part, other in others:
         wanted = options.node_sheet if part == "nodes" else None
         if part == "nodes" and not isinstance(given, Bundle):
             wanted = wanted or options.sheet  # The only workbook.
-            yield from [Used("sheet")] * isinstance(shelf.open(other, part), Bundle)
-        fit = bundles.fit_as_nodes(source.edges)
-        chosen = yield from shelf.pick(shelf.open(other, part), part, wanted, fit)
-        source = replace(source, **{part: _read_part(chosen, part, options)})  # type: ignore[arg-type]
-    if found is None and isinstance(given, Bundle) and source.nodes is None:
-        source = yield from _with_neighbours(source, given, shelf, role == "graph", options)
+            if isinstance(shelf.open(other, part), Bundle):
+                notes.use("sheet")
+        fit = bundles.fit_as_nodes(raw.edges)
+        chosen = shelf.pick(shelf.open(other, part), part, wanted, fit, notes)
+        raw = replace(raw, **{part: _read_part(chosen, part, options)})  # type: ignore[arg-type]
+    if found is None and isinstance(given, Bundle) and raw.nodes is None:
+        raw = _with_neighbours(raw, given, shelf, role == "graph", options, notes)
     for bundle, names in shelf.unread.items():
-        yield from itemised(f"Not read from {bundle.name}", (n for n in names if n in bundle.aside))
+        notes.itemise(f"Not read from {bundle.name}", (n for n in names if n in bundle.aside))
         if tables := [name for name in names if name not in bundle.aside]:
-            yield (
+            notes.warn(
                 f"Not read from {bundle.name}: {listed(tables, 50)}. Choose the edges with --sheet "
                 "and the node table with --node-sheet."
             )
-    return source
+    return raw
 
 
 def _with_neighbours(
-    source: Source, bundle: Bundle, shelf: bundles.Shelf, all_of_it: bool, options: ReadOptions
-) -> Noting[Source]:
+    raw: RawGraph,
+    bundle: Bundle,
+    shelf: bundles.Shelf,
+    all_of_it: bool,
+    options: ReadOptions,
+    notes: Notes,
+) -> RawGraph:
     """A whole ``graph`` offers all its other tables; ``edges`` only those named as such."""
     free = [name for name in shelf.unread[bundle] if name not in bundle.aside]
     if options.node_sheet is not None:
         if not options.node_sheet:
-            yield Role("node_sheet", None, CHOSEN, tuple(bundle.members))
-            return source
-        chosen = yield from shelf.pick(bundle, "nodes", options.node_sheet, None)
-        return replace(source, nodes=read_table(chosen, "nodes", options))
-    home = PurePosixPath(source.edges.name).parent
+            notes.append(Role("node_sheet", None, CHOSEN, tuple(bundle.members)))
+            return raw
+        chosen = shelf.pick(bundle, "nodes", options.node_sheet, None, notes)
+        return replace(raw, nodes=read_table(chosen, "nodes", options))
+    home = PurePosixPath(raw.edges.name).parent
     free = [name for name in free if PurePosixPath(bundle.name, name).parent == home] or free
     if options.sheet and any("edge" in bundles.title(name) for name in free):
         free = []  # Of several graphs, each one's numbered nodes would fit the others too.
     named = [name for name in free if re.search(_OF_NODES, bundles.title(name))]
     names = free if all_of_it and len(free) <= _MOST_BESIDE else named[:_MOST_BESIDE]
     if free:
-        yield Role("node_sheet", None, "all that fit the edges are read", tuple(bundle.members))
+        notes.append(
+            Role("node_sheet", None, "all that fit the edges are read", tuple(bundle.members))
+        )
     cells = 0
     for name in sorted(names, key=bundles.rank_as_nodes):
         part = "features" if re.search("feat|attr", bundles.title(name)) else "nodes"
-        if getattr(source, part) is not None:
+        if getattr(raw, part) is not None:
             continue
         shelf.unread[bundle].remove(name)
         try:
             found = _read_part(bundle.open(name), part, options)
         except InputError as error:
-            yield f"{error} Until then it is not read."
+            notes.warn(f"{error} Until then it is not read.")
             continue
         if isinstance(found, Table):
             check_limit(bundle.name, cells := cells + len(found) * len(found.cells), "cells")
             found = annotated(found, name, bundle)
         if part == "nodes" and isinstance(found, Table):
-            source = replace(source, beside=(*source.beside, found))
+            raw = replace(raw, beside=(*raw.beside, found))
         else:
-            source = replace(source, features_beside=(*source.features_beside, found))
-    return databases.stacked(source)
+            raw = replace(raw, features_beside=(*raw.features_beside, found))
+    return databases.stacked(raw)
 
 
-def _read_part(given: Any, part: str, options: ReadOptions) -> Table | Block:
+def _read_part(given: Any, part: str, options: ReadOptions) -> Table | FeatureMatrix:
     if part == "features":
         return _read_features(given, options)
     if part == "test_edges" and isinstance(given, File) and given.format != "binary":
@@ -124,7 +132,7 @@ def _read_part(given: Any, part: str, options: ReadOptions) -> Table | Block:
     return read_table(given, part, options)
 
 
-def _read_features(given: Any, options: ReadOptions) -> Table | Block:
+def _read_features(given: Any, options: ReadOptions) -> Table | FeatureMatrix:
     name = given.name if isinstance(given, File) else "features"
     if isinstance(given, File) and given.format == "JSON":
         return records.read_json_features(given.name, given.text(options.encoding))
@@ -134,10 +142,10 @@ def _read_features(given: Any, options: ReadOptions) -> Table | Block:
         given = arrays.read_feature_array(given)
     elif isinstance(given, File | Sheet) or hasattr(given, "iloc"):
         return read_table(given, "features", options)
-    return arrays.feature_block(given, name)
+    return arrays.feature_matrix(given, name)
 
 
-def read_structure(given: Any, options: ReadOptions, part: str = "edges") -> Source:
+def read_structure(given: Any, options: ReadOptions, part: str = "edges") -> RawGraph:
     """The edges, and all else that their file or object holds."""
     name, told = "graph", options.format
     kind = told or (given.format if isinstance(given, File) else None)
@@ -147,8 +155,8 @@ def read_structure(given: Any, options: ReadOptions, part: str = "edges") -> Sou
         if told is None and kind == "table":
             return _read_text(given, part, options)
         if kind in _TEXT_READERS:
-            source = _TEXT_READERS[kind](name, given.text(options.encoding), options)
-            return source.noting([*used, Used("encoding")])
+            raw = _TEXT_READERS[kind](name, given.text(options.encoding), options)
+            return raw.noting([*used, Used("encoding")])
         if kind in _BYTE_READERS:
             return _BYTE_READERS[kind](given).noting(used)
         if kind in ("npy", "npz"):
@@ -169,7 +177,7 @@ def read_structure(given: Any, options: ReadOptions, part: str = "edges") -> Sou
     return _of_table(read_table(given, part, options), options)
 
 
-def _read_text(file: File, part: str, options: ReadOptions) -> Source:
+def _read_text(file: File, part: str, options: ReadOptions) -> RawGraph:
     """Text that declares no format: an adjacency list, or else a table."""
     text = file.text(options.encoding)
     if lines.is_adjacency_list(text, options):
@@ -178,12 +186,12 @@ def _read_text(file: File, part: str, options: ReadOptions) -> Source:
     return _of_table(lines.weighted(table) if file.suffix == "edgelist" else table, options)
 
 
-def _of_table(table: Table, options: ReadOptions) -> Source:
+def _of_table(table: Table, options: ReadOptions) -> RawGraph:
     if options.format in ("table", "matrix"):
         table = table.noting([Used("format")])
     if options.format == "matrix":
         return grids.as_matrix(table)
     rows = options.format == "table" or options.source
     return databases.from_apoc(table) or (
-        Source(table) if rows else grids.reshaped(table, options.task)
+        RawGraph(table) if rows else grids.reshaped(table, options.task)
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import Mask
+from gcn_core.loading.ids import RowMask
 from gcn_core.loading.names import ID, INDEX, is_known, names_both_ends, numbered, plain
 from gcn_core.loading.notes import Used, counted, listed
 from gcn_core.loading.numbers import MISSING, is_number
@@ -123,7 +123,7 @@ def _row(grid: Table, row: int) -> list[str]:
     return [cells[row].as_py() for cells in grid.cells.values()]
 
 
-def _equal_rows(grid: Table, values: list[str]) -> Mask:
+def _equal_rows(grid: Table, values: list[str]) -> RowMask:
     equal = np.ones(len(grid), bool)
     for cells, value in zip(grid.cells.values(), values, strict=True):
         equal &= np.asarray(pc.equal(cells, value))
@@ -133,13 +133,13 @@ def _equal_rows(grid: Table, values: list[str]) -> Mask:
     return equal
 
 
-def _drop(grid: Table, rows: Mask, what: str) -> Table:
+def _drop(grid: Table, rows: RowMask, what: str) -> Table:
     dropped = np.flatnonzero(rows)
     notes = counted(f"{grid.name}: {what} skipped", dropped, map(grid.where, dropped))
     return grid.take(np.flatnonzero(~rows)).noting(notes) if notes else grid
 
 
-def _comments(grid: Table) -> Mask:
+def _comments(grid: Table) -> RowMask:
     first = grid.cells["column_1"]
     marked = np.logical_or.reduce([np.asarray(pc.starts_with(first, mark)) for mark in "#%`"])
     if not marked.any():
@@ -150,7 +150,7 @@ def _comments(grid: Table) -> Mask:
     return np.asarray(pc.match_substring_regex(first, _COMMENT))
 
 
-def _totals(grid: Table) -> Mask:
+def _totals(grid: Table) -> RowMask:
     totals = np.zeros(len(grid), bool)
     last = plain(grid.cells["column_1"][-1].as_py())
     if len(grid) > 1 and last in ("total", "totals", "grandtotal"):

@@ -18,7 +18,7 @@ from gcn_core.loading.limits import check_limit
 from gcn_core.loading.names import is_known, numbered
 from gcn_core.loading.notes import Used, itemised, quoted
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import ENDS, KEYED, Declared, Source, Table
+from gcn_core.loading.table import ENDS, KEYED, Declared, RawGraph, Table
 from gcn_core.system.errors import InputError
 
 Lines = dict[int, list[str]]
@@ -85,24 +85,24 @@ def _fanned(name: str, rows: Lines, lead: int) -> Table:
     return Table(name, cells, lines, "line", declared=Declared(roles))
 
 
-def _with_heads(edges: Table, rows: Lines) -> Source:
+def _with_heads(edges: Table, rows: Lines) -> RawGraph:
     """A line of one id is a node without edges."""
     if all(len(row) > 1 for row in rows.values()):
-        return Source(edges)
+        return RawGraph(edges)
     heads = pa.array([row[0] for row in rows.values()], TEXT)
     ids = in_order(whole(heads, edges.cells[edges.declared.roles["target"]]).unique())
-    return Source(edges, (Table.of(edges.name, [("id", ids)], "node").declaring(KEYED),))
+    return RawGraph(edges, (Table.of(edges.name, [("id", ids)], "node").declaring(KEYED),))
 
 
-def read_adjacency_list(name: str, text: str, options: ReadOptions) -> Source:
+def read_adjacency_list(name: str, text: str, options: ReadOptions) -> RawGraph:
     rows = _cells(text, options.separator)
     what = "a user and their items" if options.task == "recommend" else "a node and its neighbours"
     edges = _fanned(name, rows, 1).noting(itemised(f"File read as lines of {what}", [name]))
     edges = edges.noting([Used("separator")])
-    return Source(edges) if options.task == "recommend" else _with_heads(edges, rows)
+    return RawGraph(edges) if options.task == "recommend" else _with_heads(edges, rows)
 
 
-def read_sif(name: str, text: str, options: ReadOptions) -> Source:
+def read_sif(name: str, text: str, options: ReadOptions) -> RawGraph:
     """A source, a relation and any targets. With a tab in the file, only tabs separate."""
     mark = "\t" if "\t" in text.strip() else None
     rows = {
@@ -122,7 +122,7 @@ def read_sif(name: str, text: str, options: ReadOptions) -> Source:
     )
 
 
-def read_konect(name: str, text: str, options: ReadOptions) -> Source:
+def read_konect(name: str, text: str, options: ReadOptions) -> RawGraph:
     """``% sym``, ``asym`` or ``bip`` and the kind of weight; then source, target, weight, time."""
     found = re.match(r"\s*%\s*(sym|asym|bip)[ \t]*([\w-]*).*\n(?:%[ \t]*(\d+)\b)?", text)
     if found is None:
@@ -142,8 +142,8 @@ def read_konect(name: str, text: str, options: ReadOptions) -> Source:
         )
     if mode == "bip":
         spaces = dict(zip(table.cells, ("left", "right"), strict=False))
-        return Source(table.declaring(roles=roles, spaces=spaces))
-    return Source(table.declaring(roles=roles, directed=mode == "asym"))
+        return RawGraph(table.declaring(roles=roles, spaces=spaces))
+    return RawGraph(table.declaring(roles=roles, directed=mode == "asym"))
 
 
 def weighted(table: Table) -> Table:
@@ -154,7 +154,7 @@ def weighted(table: Table) -> Table:
     return table.declaring(roles={"weight": "column_3"}) if positive else table
 
 
-def read_networkx(name: str, text: str, options: ReadOptions) -> Source:
+def read_networkx(name: str, text: str, options: ReadOptions) -> RawGraph:
     """Its two kinds of adjacency list, which start with a time stamp."""
     if "{" not in text:
         return read_adjacency_list(name, text, options)
@@ -166,10 +166,10 @@ def read_networkx(name: str, text: str, options: ReadOptions) -> Source:
     return _with_heads(read_edge_list(name, "\n".join(rows), options).edges, heads)
 
 
-def read_edge_list(name: str, text: str, options: ReadOptions) -> Source:
+def read_edge_list(name: str, text: str, options: ReadOptions) -> RawGraph:
     """Two ids, then a dict of attributes or a weight."""
     if "{" not in text:
-        return Source(weighted(read_delimited(name, text, "edges", options)))
+        return RawGraph(weighted(read_delimited(name, text, "edges", options)))
     content = _content(text)
     parts = [line.partition("{") for line in content.values()]
     mark = next((m for m in "\t,;|" if parts and parts[0][0].rstrip(" ").endswith(m)), None)
@@ -188,4 +188,4 @@ def read_edge_list(name: str, text: str, options: ReadOptions) -> Source:
                 parsed[data] = dict(ast.literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", data)))
     keys = {"source": [a for a, _ in pairs], "target": [b for _, b in pairs]}
     table = Table.of_records(name, "line", keys, [parsed[brace + rest] for _, brace, rest in parts])
-    return Source(replace(table, lines=np.array(list(content), int), declared=ENDS))
+    return RawGraph(replace(table, lines=np.array(list(content), int), declared=ENDS))

@@ -18,14 +18,14 @@ from gcn_core.loading.formats.files import File, dead_end, parsing
 from gcn_core.loading.formats.records import Entry, Record, of_entries
 from gcn_core.loading.notes import itemised, quoted
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import Source
+from gcn_core.loading.table import RawGraph
 from gcn_core.system.errors import InputError
 
 _GML_TOKEN = re.compile(r'#.*|("[^"]*"|[\[\]"]|[^\s\[\]"]+)')
 _NO_ITEMS = ("_networkx_list_start", "[]")
 
 
-def read_xml(file: File) -> Source:
+def read_xml(file: File) -> RawGraph:
     with parsing(file.name, "XML"):
         try:
             root = ElementTree.parse(io.BytesIO(file.data.lstrip())).getroot()
@@ -81,7 +81,7 @@ def _defaults(keys: list[Element], titles: dict[str | None, str]) -> Record:
     return {titles[key.get("id")]: text for key in keys if (text := key.findtext("default"))}
 
 
-def read_gml(name: str, text: str, options: ReadOptions) -> Source:
+def read_gml(name: str, text: str, options: ReadOptions) -> RawGraph:
     top = _gml_pairs(name, text)
     graphs = [value for key, value in top if key == "graph"]
     if len(graphs) != 1 or not isinstance(graphs[0], list):
@@ -110,8 +110,8 @@ def read_gml(name: str, text: str, options: ReadOptions) -> Source:
     # networkx names no creator, numbers the nodes afresh, and keeps their ids as the label.
     counted = all(own.get("id") == str(j) for j, (own, _) in enumerate(nodes))
     key = "label" if counted and len(top) == 1 else None
-    source = of_entries(name, nodes, edges, [("directed", "1") in graphs[0]] * len(edges), key)
-    return source.noting(itemised(f"Nested attributes of {name} left unused", nested))
+    raw = of_entries(name, nodes, edges, [("directed", "1") in graphs[0]] * len(edges), key)
+    return raw.noting(itemised(f"Nested attributes of {name} left unused", nested))
 
 
 def _gml_pairs(name: str, text: str) -> list[tuple[str, Any]]:

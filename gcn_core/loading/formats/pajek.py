@@ -15,7 +15,7 @@ from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import itemised, quoted
 from gcn_core.loading.numbers import is_number
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import Source, Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
@@ -106,7 +106,7 @@ def _links(section: Section, count: int, first_mode: int) -> Iterator[tuple[int,
             yield line, a, b, weight | _parameters(row[2 + weighted :]) | own
 
 
-def read_pajek(name: str, text: str, options: ReadOptions) -> Source:
+def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
     vertices: dict[str, Record] = {}
     edges: list[Entry] = []
     titles: dict[str, str] = {}
@@ -153,10 +153,10 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Source:
     for _, attributes in edges if titles else ():
         attributes["relation"] = titles.get(number := attributes.get("relation", ""), number)
     nodes = [({"id": number}, record) for number, record in vertices.items()]
-    source = of_entries(name, nodes, edges, directed, "name")
-    links = replace(source.edges, lines=np.array(lines, int), unit="line")
+    raw = of_entries(name, nodes, edges, directed, "name")
+    links = replace(raw.edges, lines=np.array(lines, int), unit="line")
     links = links.noting(itemised(f"Sections of {name} left unused", unused))
-    return Source(links, tuple(own.declaring(drawing=_DRAWING) for own in source.own))
+    return RawGraph(links, tuple(own.declaring(drawing=_DRAWING) for own in raw.own))
 
 
 def read_partition(name: str, text: str) -> Table:

@@ -17,7 +17,7 @@ from gcn_core.loading.ids import TEXT, natural_order
 from gcn_core.loading.lists import from_lists
 from gcn_core.loading.notes import Used, itemised, listed, quoted
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import ENDS, KEYED, Block, Source, Table, as_text
+from gcn_core.loading.table import ENDS, KEYED, FeatureMatrix, RawGraph, Table, as_text
 from gcn_core.system.errors import InputError
 
 Record = dict[str, Any]
@@ -33,7 +33,7 @@ def of_entries(
     edges: list[Entry],
     directed: Sequence[bool | None],
     key: str | None = None,
-) -> Source:
+) -> RawGraph:
     """``directed`` is what each edge declares. ``key`` is an attribute with the nodes' names."""
     own, links = (
         Table.of_records(
@@ -49,10 +49,10 @@ def of_entries(
         links = links.with_cells({"direction": pa.array(words, TEXT)})
     links = links.declaring(ENDS, directed=True if True in ways else next(iter(ways), None))
     roles = {"id": "id", "name": key} if key in own.cells else KEYED.roles
-    return Source(links, (own.declaring(roles=roles),) if nodes else ())
+    return RawGraph(links, (own.declaring(roles=roles),) if nodes else ())
 
 
-def of_networkx(graph: Any) -> Source:
+def of_networkx(graph: Any) -> RawGraph:
     ids = {node: str(node).strip() for node in graph}
     if len(set(ids.values())) < len(ids):
         raise InputError("Ids are text, and two nodes of the graph read the same. Relabel them.")
@@ -88,14 +88,14 @@ def _table(name: str, rows: Any) -> Table:
     return Table.of_frame(name, pd.DataFrame(rows))
 
 
-def read_json(name: str, text: str, options: ReadOptions) -> Source:
+def read_json(name: str, text: str, options: ReadOptions) -> RawGraph:
     """A node-link graph, an object of each node's neighbours, or a table of edges."""
     if _is_json_lines(text):
-        return Source(read_json_table(name, text))
+        return RawGraph(read_json_table(name, text))
     with parsing(name, "a graph in JSON"):
         found = json.loads(text)
         if isinstance(found, list):
-            return Source(_table(name, found))
+            return RawGraph(_table(name, found))
         directed = found.get("directed")
         if isinstance(graphs := found.get("graphs"), list) and len(graphs) == 1:
             found = graphs[0]
@@ -108,8 +108,8 @@ def read_json(name: str, text: str, options: ReadOptions) -> Source:
             return _node_link(name, found, found.get("directed", directed))
         if found and all(_are_ids(row) for row in found.values()):
             edges: list[Entry] = [({"source": a, "target": b}, {}) for a in found for b in found[a]]
-            source = of_entries(name, [({"id": node}, {}) for node in found], edges, [None])
-            return source.noting(itemised("File read as each node's neighbours", [name]))
+            raw = of_entries(name, [({"id": node}, {}) for node in found], edges, [None])
+            return raw.noting(itemised("File read as each node's neighbours", [name]))
     raise InputError(
         f"{name} is JSON data with {listed(found, 5)}, but no graph. A graph in JSON has a list "
         "of 'links' or 'edges', each with a 'source' and a 'target'."
@@ -128,7 +128,7 @@ def _flat(item: Any, keys: tuple[str, ...]) -> Record:
     return {key: value for part in (*inner, outer) for key, value in part.items()}
 
 
-def _node_link(name: str, found: Record, directed: bool | None) -> Source:
+def _node_link(name: str, found: Record, directed: bool | None) -> RawGraph:
     given = found.get("nodes") or []
     if isinstance(given, dict):
         given = [{"id": key} | _flat(node, ("label",)) for key, node in given.items()]
@@ -157,13 +157,13 @@ def _node_link(name: str, found: Record, directed: bool | None) -> Source:
         node.pop(key, None)
     ways = [link.pop("directed", directed) for _, link in edges]
     better = None if key or not keys else keys[0].replace("id", "id_2")
-    source = of_entries(name, entries, edges, [w if w is None else bool(w) for w in ways], better)
+    raw = of_entries(name, entries, edges, [w if w is None else bool(w) for w in ways], better)
     known = ("nodes", "links", "edges", "adjacency", "directed", "multigraph")
     unused = [key for key, value in found.items() if value and key not in known]
-    return source.noting(itemised(f"Keys of {name} left unused", unused))
+    return raw.noting(itemised(f"Keys of {name} left unused", unused))
 
 
-def read_json_features(name: str, text: str) -> Table | Block:
+def read_json_features(name: str, text: str) -> Table | FeatureMatrix:
     def without_repeats(pairs: list[tuple[str, Any]]) -> Record:
         parsed = dict(pairs)
         if twice := [key for key, value in pairs if parsed[key] is not value]:
@@ -178,7 +178,7 @@ def read_json_features(name: str, text: str) -> Table | Block:
     return replace(features, notes=(Used("encoding"),))
 
 
-def mapped_features(name: str, mapping: dict[Any, Any]) -> Table | Block:
+def mapped_features(name: str, mapping: dict[Any, Any]) -> Table | FeatureMatrix:
     """Each id maps to a list of numbers, or to named values."""
     if not isinstance(mapping, dict) or not mapping:
         raise InputError(f"{name} has no features. Give each id a list of numbers.")
@@ -198,4 +198,4 @@ def mapped_features(name: str, mapping: dict[Any, Any]) -> Table | Block:
             f"{name} must map each id, once, to a list of numbers: equally many values, or the "
             'indices of its active features, as in {"a": [0, 7], "b": [2]}.'
         )
-    return Block(name, block, ids.take(order))
+    return FeatureMatrix(name, block, ids.take(order))

@@ -1,1 +1,1 @@
-"""Step 2: every guess about what the tables mean, each with its reason, as one ``Schema``."""
+"""Step 2: every guess about what the tables mean, each with its reason, as one ``Blueprint``."""

@@ -1,16 +1,18 @@
 """The other columns of an edge table: weight, time, split, relation and direction."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pyarrow.compute as pc
 
 from gcn_core.loading import dates, names
+from gcn_core.loading.blueprint import EdgeField, Edges, SplitColumns
 from gcn_core.loading.infer.ends import guess_ends, middle_relation
-from gcn_core.loading.infer.roles import BY_NAME, DECLARED, Guess, by_name, settle
+from gcn_core.loading.infer.roles import BY_NAME, DECLARED, Guess, by_name, ignored, settle
 from gcn_core.loading.infer.split import choose_split, split_columns
-from gcn_core.loading.notes import CHOSEN, Noting, Used, itemised, listed
-from gcn_core.loading.options import ReadOptions, several
-from gcn_core.loading.schema import EdgeField, Edges, Split
+from gcn_core.loading.notes import CHOSEN, Notes, listed
+from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
@@ -20,32 +22,37 @@ _UNASKED = None, "this task reads one only if you name it"
 
 
 def edge_roles(
-    table: Table, ends: tuple[str, str, str], graph: str | None, task: str, options: ReadOptions
-) -> Noting[Edges]:
+    table: Table,
+    ends: tuple[str, str, str],
+    graph: str | None,
+    task: str,
+    options: ReadOptions,
+    notes: Notes,
+) -> Edges:
     """A log is guessed to have times, and any other table to have weights and types."""
     source, target, reason = ends
-    free, log = list(table.without(source, target, graph).cells), task == "recommend"
+    hidden, log = _hidden(table.without(source, target, graph), options, notes), task == "recommend"
+    free = list(table.without(source, target, graph, *hidden).cells)
 
-    def role(option: str, guess: Guess) -> Noting[str | None]:
+    def role(option: str, guess: Guess) -> str | None:
         if (declared := table.declared.roles.get(option)) in free and guess is not _UNASKED:
             guess = declared, DECLARED
-        column = yield from settle(option, getattr(options, option), guess, free, table.name)
+        column = settle(option, getattr(options, option), guess, free, table.name, notes)
         free[:] = [name for name in free if name != column]
         return column
 
-    weight = yield from role("weight", _UNASKED if log else by_name(free, names.WEIGHT))
-    time = (
-        (yield from role("time", _time(table, free))) if log or options.time is not None else None
-    )
+    weight = role("weight", _UNASKED if log else by_name(free, names.WEIGHT))
+    time = role("time", _time(table, free)) if log or options.time is not None else None
     day_first = dates.date_order(table[time], options.day_first) if time else None
-    yield from [Used("negative_weights")] * bool(weight) + [Used("day_first")] * (
-        day_first is not None
-    )
-    split = yield from _split(table, free, task, options)
+    if weight:
+        notes.use("negative_weights")
+    if day_first is not None:
+        notes.use("day_first")
+    split = _split(table, free, task, options, notes)
     free[:] = [name for name in free if not (split and name in split.parts)]
     middle = middle_relation(table, source, target)
-    relation = yield from role("relation", _UNASKED if log else _relation(table, free, middle))
-    edges = Edges(
+    relation = role("relation", _UNASKED if log else _relation(table, free, middle))
+    return Edges(
         table,
         source,
         target,
@@ -55,27 +62,47 @@ def edge_roles(
         day_first,
         split,
         graph,
-        direction=_direction(table) if options.directed else None,
+        direction=_direction(table.without(*hidden)) if options.directed else None,
         missing=options.blanks,
         guessed=reason not in (CHOSEN, DECLARED),
     )
-    return (yield from _with_columns(edges, options)) if task in ("node", "graph") else edges
 
 
-def _with_columns(edges: Edges, options: ReadOptions) -> Noting[Edges]:
-    """Numbers, times and categories are kept. Ids and free text are not."""
-    table, ignored = edges.table, {names.plain(name) for name in several(options.ignore)}
-    clock = edges.time if options.time is not None else _time(table, edges.unused)[0]
-    offered = filter(None, [edges.weight, edges.time, edges.relation, *edges.unused[:MOST_COLUMNS]])
-    wanted = (n for n in offered if n != names.INDEX and names.plain(n) not in ignored)
-    found = (_edge_field(table[name], name == clock, options.day_first) for name in wanted)
+def _hidden(table: Table, options: ReadOptions, notes: Notes) -> set[str]:
+    """The ignored columns, but for those that the user asked to split by."""
+    if found := ignored(options, table.cells):
+        notes.use("ignore")
+    for option in ("weight", "relation"):
+        if both := names.among(getattr(options, option), found):
+            raise InputError(
+                f"No model may read {both[0]!r}, so it cannot be the {option}. Take it out of "
+                f"--ignore, or leave out {flag(option)}."
+            )
+    return found - {*names.among(options.time, found), *names.among(options.split_column, found)}
+
+
+def with_columns(
+    edges: Edges, options: ReadOptions, notes: Notes, kinds: Mapping[str, Any]
+) -> Edges:
+    """Numbers, times and categories are kept. Ids and free text are not, unless ``kinds`` says."""
+    table, hidden = edges.table, ignored(options, edges.table.cells) | {names.INDEX}
+    unused = [name for name in edges.unused if name not in hidden]
+    clock = edges.time if options.time is not None else _time(table, unused)[0]
+    offered = filter(None, [edges.weight, edges.time, edges.relation, *unused[:MOST_COLUMNS]])
+    found = (
+        EdgeField(name, kinds[name])
+        if kinds.get(name) in ("number", "category")
+        else _edge_field(table[name], name == clock or name in kinds, options.day_first)
+        for name in offered
+        if name not in hidden
+    )
     columns = tuple(filter(None, found))
     clock = next((c.name for c in columns if c.name == clock and c.kind == "time"), None)
-    yield from [Used("day_first")] * any(c.day_first is not None for c in columns)
-    yield from [Used("ignore")] * any(names.plain(name) in ignored for name in table.cells)
+    if any(column.day_first is not None for column in columns):
+        notes.use("day_first")
     if options.split_by and options.time is None:
         reason = "its values look like times" if clock else "no column looks like times"
-        yield Role("time", clock, reason, tuple(edges.unused))
+        notes.append(Role("time", clock, reason, tuple(unused)))
     return replace(edges, columns=columns, clock=clock)
 
 
@@ -105,12 +132,14 @@ def _time(table: Table, columns: list[str]) -> Guess:
     return (plain[0], BY_NAME) if plain else (None, "no column looks like times")
 
 
-def _split(table: Table, free: list[str], task: str, options: ReadOptions) -> Noting[Split | None]:
+def _split(
+    table: Table, free: list[str], task: str, options: ReadOptions, notes: Notes
+) -> SplitColumns | None:
     wanted, typed = options.split_column, names.among(options.relation, free)
     columns = {name: table[name] for name in free if name not in typed}
     found = split_columns(columns)
     if found and task == "node" and wanted is None:
-        yield (
+        notes.warn(
             f"{table.name}: {found[0]!r} splits the edges, but node classification splits nodes. "
             "To test on its edges, set --task to link."
         )
@@ -118,7 +147,7 @@ def _split(table: Table, free: list[str], task: str, options: ReadOptions) -> No
     meant = task == "recommend" or names.among(wanted, columns) if wanted else found
     if task not in ("link", "recommend") or not meant:
         return None
-    return (yield from choose_split(columns, table.name, wanted))[0]
+    return choose_split(columns, table.name, wanted, notes)[0]
 
 
 def _relation(table: Table, others: list[str], middle: str | None) -> Guess:
@@ -142,7 +171,7 @@ def _direction(table: Table) -> str | None:
     return None
 
 
-def same_roles(edges: Edges, table: Table, task: str) -> Noting[Edges]:
+def same_roles(edges: Edges, table: Table, task: str, notes: Notes) -> Edges:
     """Match a test file's columns by name, or by position without names, or else find its ends."""
     theirs, ours = ([name for name in t.cells if name != names.INDEX] for t in (edges.table, table))
     if table.has_header and edges.table.has_header:
@@ -162,9 +191,7 @@ def same_roles(edges: Edges, table: Table, task: str) -> Noting[Edges]:
         )
     others = [edges.weight, edges.relation, edges.time, edges.graph]
     lacking = [name for name in others if name and not match.get(name)]
-    yield from itemised(
-        f"Columns that {table.name} lacks (weight 1, no type, the last time)", lacking
-    )
+    notes.itemise(f"Columns that {table.name} lacks (weight 1, no type, the last time)", lacking)
     weight, relation, time, graph = (match.get(name or "") for name in others)
     order = dates.date_order(table[time], edges.day_first) if time else None
     return Edges(

@@ -11,7 +11,7 @@ from gcn_core.loading import names
 from gcn_core.loading.dates import holds_stamps
 from gcn_core.loading.ids import Cells, found_in, whole
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED
-from gcn_core.loading.notes import CHOSEN, Noting, UnclearRole, listed
+from gcn_core.loading.notes import CHOSEN, Notes, UnclearRole, listed
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
@@ -24,7 +24,7 @@ Pair = tuple[list[str], str]
 """The source and the target, or no columns if that is unclear; and the reason."""
 
 
-class Evidence(NamedTuple):
+class PairFit(NamedTuple):
     """For a pair of columns, from the strongest kind to the weakest."""
 
     listed: bool
@@ -39,8 +39,8 @@ class Evidence(NamedTuple):
 
 
 def edge_ends(
-    table: Table, nodes: Table | None, task: str, options: ReadOptions
-) -> Noting[tuple[str, str, str]]:
+    table: Table, nodes: Table | None, task: str, options: ReadOptions, notes: Notes
+) -> tuple[str, str, str]:
     """The source, the target, and the reason for them."""
     columns, log = tuple(table.cells), task == "recommend"
     if len(columns) < 2:
@@ -69,16 +69,16 @@ def edge_ends(
     if source == target:
         raise InputError("Give --source and --target different columns.")
     for end, column in (("source", source), ("target", target)):
-        yield Role(end, column, CHOSEN if end in given else reason, columns)
+        notes.append(Role(end, column, CHOSEN if end in given else reason, columns))
     if reason == BY_NAME and _period(table) == [source, target]:
-        yield (
+        notes.warn(
             f"{table.name}: {source!r} and {target!r} were read as the ends, but next to no row "
             "ends before it starts. If they are times, set --source and --target to two of "
             f"{listed(table.without(source, target).cells)}."
         )
     middle = middle_relation(free, source, target) if reason == TRIPLES else None
     if middle and free[middle].head(100).numbers.count:
-        yield (
+        notes.warn(
             f"{table.name}: {middle!r} has few values, so the rows were read as head, relation id "
             "and tail. Confirm that with --relation, or name the ends with --source and --target."
         )
@@ -129,7 +129,7 @@ def _named_ends(table: Table, nodes: Table | None) -> Pair:
         # Columns such as start_type describe whatever start is.
         rest = [n for n in columns if not set(map(names.plain, period)) & set(names.words(n))]
         pair, reason = _ends_among(table, rest, known)
-        ours, theirs = (_evidence(table, a, b, known) for a, b in (pair or period, period))
+        ours, theirs = (_pair_fit(table, a, b, known) for a, b in (pair or period, period))
         strong = reason == BY_NAME or any(ours[:3]) or ours.overlap >= 0.2 > theirs.overlap
         if pair and strong and ours.listed >= theirs.listed and ours.varied >= theirs.varied:
             return pair, f"{reason}, and {listed(period)} look like a period"
@@ -168,7 +168,7 @@ def _ends_among(table: Table, columns: list[str], known: list[Cells]) -> Pair:
             return (two[::-1] if flipped else two), "no other column could be an end"
     top = table.without(*table.cells.keys() - free[:30]).between(0, _SAMPLE)
     pairs = combinations([name for name in top.cells if _may_be_ids(top[name])], 2)
-    found = {pair: _evidence(top, *pair, known) for pair in pairs}
+    found = {pair: _pair_fit(top, *pair, known) for pair in pairs}
     found = {pair: e for pair, e in found.items() if e.overlap >= 0.2 or (e.listed and e.text)}
     if not found:
         return [], ""
@@ -191,14 +191,14 @@ def _may_be_ids(column: Column) -> bool:
     return len(column.distinct) > 0 and not (np.nan_to_num(values) % 1).any()
 
 
-def _evidence(table: Table, first: str, second: str, known: list[Cells]) -> Evidence:
+def _pair_fit(table: Table, first: str, second: str, known: list[Cells]) -> PairFit:
     a, b = table[first].head(_SAMPLE), table[second].head(_SAMPLE)
     if np.mean(np.asarray(pc.equal(a.text, b.text))) > 0.8:  # The same fact twice, not two ends.
-        return Evidence(False, False, False, 0, False)
+        return PairFit(False, False, False, 0, False)
     ids = whole(a.distinct, b.distinct).unique()
     # A few small numbers are in any table of numbered nodes.
     keys = (key for key in known if len(ids) > min(len(key), len(a)) / 4)
-    return Evidence(
+    return PairFit(
         listed=any(found_in(ids, key) > 0.8 * len(ids) for key in keys),
         kin=_are_kin(first, second),
         text=len(ids) > 2 and not (a.head().numbers.count or b.head().numbers.count),

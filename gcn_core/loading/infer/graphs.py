@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gcn_core.loading import names
-from gcn_core.loading.ids import Cells, Mask, found_in, positions, prefixed, whole
+from gcn_core.loading.blueprint import Blueprint, Edges, Listing, NodeField, by_graph
+from gcn_core.loading.ids import Cells, RowMask, found_in, positions, prefixed, whole
 from gcn_core.loading.infer import keys
 from gcn_core.loading.infer.roles import BY_NAME
-from gcn_core.loading.notes import CHOSEN, Noting, itemised, listed
+from gcn_core.loading.notes import CHOSEN, Notes, listed
 from gcn_core.loading.options import ReadOptions, flag
-from gcn_core.loading.schema import Edges, Field, Listing, Schema, by_graph
-from gcn_core.loading.table import Column, Source, Table
+from gcn_core.loading.table import Column, RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
 
@@ -32,15 +32,15 @@ def names_graphs(table: Table, options: ReadOptions) -> bool:
     return options.graph_id != "" and len(table.cells) > 2 and len(table[str(column)].sizes) > 1
 
 
-def column_of_edges(source: Source, task: str, options: ReadOptions) -> str | None:
+def column_of_edges(raw: RawGraph, task: str, options: ReadOptions) -> str | None:
     """For a task on nodes or links it counts only if ids would otherwise collide, or on request."""
-    edges, nodes = source.edges, source.node_table
-    if source.own or task == "recommend":
+    edges, nodes = raw.edges, raw.node_table
+    if raw.own or task == "recommend":
         return None
     if task == "graph" or options.graph_id:
         return graph_column(edges, options.graph_id) or graph_column(edges, None, names.GRAPH)
     both = nodes is not None and names_graphs(edges, options) and names_graphs(nodes, options)
-    return graph_column(edges, None, names.GRAPH) if both and not source.test_edges else None
+    return graph_column(edges, None, names.GRAPH) if both and not raw.test_edges else None
 
 
 def without_graph_labels(
@@ -65,20 +65,20 @@ def without_graph_labels(
 
 
 def listings_of_graphs(
-    source: Source, edges: Edges, task: str, options: ReadOptions
-) -> Noting[tuple[Edges, list[Listing]]]:
+    raw: RawGraph, edges: Edges, task: str, options: ReadOptions, notes: Notes
+) -> tuple[Edges, list[Listing]]:
     """Each table has one row a node or one row a graph."""
-    tables = [table for table in (source.nodes, *source.beside, *source.own) if table]
-    wide = source.features if isinstance(source.features, Table) else None
+    tables = [table for table in (raw.nodes, *raw.beside, *raw.own) if table]
+    wide = raw.features if isinstance(raw.features, Table) else None
     if wide and keys.is_wide(wide) and any(graph_column(wide, w) for w in (options.graph_id, None)):
-        tables, source = [*tables, wide], replace(source, features=None)
-    columns = yield from _graph_columns(edges, tables, options)
+        tables, raw = [*tables, wide], replace(raw, features=None)
+    columns = _graph_columns(edges, tables, options, notes)
     # Of the tables that name graphs, the longest is that of the nodes.
     named = [table[column] for table, column in zip(tables, columns, strict=True) if column]
     homes = edges.table[edges.graph] if edges.graph else max(named, key=len)
     found, wanted = [], options.id
     for table, column in zip(tables, columns, strict=True):
-        if table in source.own:
+        if table in raw.own:
             found.append(Listing(table, whole(table["id"].text), "id", graph=column))
         elif (not column or table[column] is not homes) and (
             key := _graph_key(table, column, homes, edges)
@@ -86,7 +86,7 @@ def listings_of_graphs(
             found.append(Listing(table, whole(table[key].text), key, "graph"))
         else:
             hint = _local_key(table, column, edges.ids) if column else None
-            listing = yield from keys.keyed(table.without(column), edges.ids, wanted, hint=hint)
+            listing = keys.keyed(table.without(column), edges.ids, wanted, notes, hint=hint)
             found.append(replace(listing, content=table, graph=column))
             wanted = None
     local = False
@@ -103,22 +103,18 @@ def listings_of_graphs(
         ends, owners = whole(*(end.text for end in edges.ends)), _graph_ids(homes)
         local = bool(_in_two_graphs(ends, whole(owners, owners)).any())
     if local:
-        yield from itemised(
-            "Node ids are local, and got their graph's id as a prefix", [homes.name]
-        )
+        notes.itemise("Node ids are local, and got their graph's id as a prefix", [homes.name])
         edges, found = replace(edges, local=True), [_localised(item, edges) for item in found]
     if task != "graph":
-        yield from itemised(
-            "Tables of graphs left unused", (i.name for i in found if i.about != "node")
-        )
+        notes.itemise("Tables of graphs left unused", (i.name for i in found if i.about != "node"))
         found = [item for item in found if item.about == "node"]
-    found += keys.own_listings(source)[len(source.own) :]
-    return edges, (yield from keys.with_features(source, found, edges.ids, options))
+    found += keys.own_listings(raw)[len(raw.own) :]
+    return edges, keys.with_features(raw, found, edges.ids, options, notes)
 
 
 def _graph_columns(
-    edges: Edges, tables: list[Table], options: ReadOptions
-) -> Noting[list[str | None]]:
+    edges: Edges, tables: list[Table], options: ReadOptions, notes: Notes
+) -> list[str | None]:
     """The graph id column of each table. The edges or at least one of them have it."""
     wanted, every = options.graph_id, [edges.table, *tables]
     found = [graph_column(table, wanted) for table in tables]
@@ -130,7 +126,7 @@ def _graph_columns(
             f"{' or '.join(dict.fromkeys(table.name for table in every))}. Add one named graph_id, "
             f"set --graph-id to one of {listed(choices)}, or give a TU or OGB folder."
         )
-    yield Role("graph_id", first, CHOSEN if wanted else BY_NAME, choices)
+    notes.append(Role("graph_id", first, CHOSEN if wanted else BY_NAME, choices))
     # The other table may call it by the usual name, but column_1 of one is not that of the other.
     return [
         name
@@ -156,7 +152,7 @@ def _graph_ids(column: Column) -> Cells:
     return whole(column.text)
 
 
-def _in_two_graphs(ids: Cells, graphs: Cells) -> Mask:
+def _in_two_graphs(ids: Cells, graphs: Cells) -> RowMask:
     differs = pc.not_equal(graphs, graphs.take(positions(ids, ids)))
     return np.asarray(pc.and_(differs, pc.not_equal(ids, "")))
 
@@ -188,14 +184,17 @@ def _graph_key(table: Table, column: str | None, homes: Column, edges: Edges) ->
 
 
 def per_graph(
-    schema: Schema, of_nodes: dict[str, Field], of_graphs: dict[str, Field], options: ReadOptions
-) -> tuple[dict[str, Field], dict[str, Column]]:
+    blueprint: Blueprint,
+    of_nodes: dict[str, NodeField],
+    of_graphs: dict[str, NodeField],
+    options: ReadOptions,
+) -> tuple[dict[str, NodeField], dict[str, Column]]:
     """The fields that are the same throughout each graph, and each as a column of the graphs."""
     fields, columns = dict(of_graphs), {name: field.column for name, field in of_graphs.items()}
     varying, graph_of = {}, {}
     for name, field in of_nodes.items():
         if (listing := field.listing) not in graph_of:
-            homes = schema.graph_of(listing.distinct)
+            homes = blueprint.graph_of(listing.distinct)
             graph_of[listing] = positions(homes, homes.unique())
         column, differs = by_graph(field.column.head(len(listing.rows)), graph_of[listing])
         if differs.any():
@@ -217,11 +216,11 @@ def per_graph(
 
 
 def without_captions(
-    schema: Schema, columns: dict[str, Column], options: ReadOptions
-) -> Noting[dict[str, Column]]:
+    blueprint: Blueprint, columns: dict[str, Column], options: ReadOptions, notes: Notes
+) -> dict[str, Column]:
     """Repeated on every node, a graph's name would pass for a category."""
-    if schema.label is None and options.label is None:
-        yield (
+    if blueprint.label is None and options.label is None:
+        notes.warn(
             "The graphs have no label to learn. Add a column named label that is the same "
             "throughout each graph. Or, beside an edge table, give a table with one row a graph "
             "as --nodes, and any table with one row a node as --features."
@@ -231,5 +230,5 @@ def without_captions(
         for n, c in columns.items()
         if c.is_names and (names.is_identifier(n) or not c.numbers.clean)
     ]
-    yield from itemised("Columns left out of the features as names of graphs", titles)
+    notes.itemise("Columns left out of the features as names of graphs", titles)
     return {name: column for name, column in columns.items() if name not in titles}

@@ -1,25 +1,24 @@
 """How the rows of a node table or of the features are joined to the ends of the edges."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import Edges, Listing
 from gcn_core.loading.ids import Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.lists import from_triples
 from gcn_core.loading.notes import (
     CHOSEN,
-    Noting,
+    Notes,
     UnclearRole,
-    Used,
-    collect,
-    itemised,
     listed,
     quoted,
 )
 from gcn_core.loading.options import ROW_ORDER, ReadOptions, flag
-from gcn_core.loading.schema import Edges, Listing
-from gcn_core.loading.table import Block, Source, Table
+from gcn_core.loading.table import FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
 
@@ -27,66 +26,68 @@ _TRIPLE = (names.ID, ("featureid", "featureindex", "feature", "attribute"), ("va
 
 
 def listings_of_nodes(
-    source: Source, edges: Edges, ends: Cells, options: ReadOptions
-) -> Noting[list[Listing]]:
+    raw: RawGraph, edges: Edges, ends: Cells, options: ReadOptions, notes: Notes
+) -> list[Listing]:
     """The user's table comes first, and so gives the order of the nodes."""
-    own = own_listings(source)
-    order = whole(*(item.ids for item in own[: len(source.own)])) if own else None
+    own = own_listings(raw)
+    order = whole(*(item.ids for item in own[: len(raw.own)])) if own else None
     found = []
-    if source.nodes is not None:
+    if raw.nodes is not None:
         try:
-            found.append((yield from keyed(source.nodes, ends, options.id, rows=order)))
+            found.append(keyed(raw.nodes, ends, options.id, notes, rows=order))
         except InputError as error:
-            error.args = (f"{error}{_graph_id_advice(edges, source.nodes)}",)
+            error.args = (f"{error}{_graph_id_advice(edges, raw.nodes)}",)
             raise
-    for table in source.beside:
+    for table in raw.beside:
         wanted = options.id if options.id in (*table.cells, ROW_ORDER) else None
-        found += yield from if_it_joins(table, keyed(table, ends, wanted, rows=order), ends)
-    return (yield from with_features(source, [*found, *own], ends, options))
+        found += if_it_joins(table, partial(keyed, table, ends, wanted, rows=order), ends, notes)
+    return with_features(raw, [*found, *own], ends, options, notes)
 
 
-def own_listings(source: Source) -> list[Listing]:
-    own = [Listing(table, whole(table["id"].text), "id") for table in source.own]
-    return [*own, Listing(source.matrix, own[0].ids)] if source.matrix else own
+def own_listings(raw: RawGraph) -> list[Listing]:
+    own = [Listing(table, whole(table["id"].text), "id") for table in raw.own]
+    return [*own, Listing(raw.matrix, own[0].ids)] if raw.matrix else own
 
 
 def with_features(
-    source: Source, found: list[Listing], ends: Cells, options: ReadOptions
-) -> Noting[list[Listing]]:
+    raw: RawGraph, found: list[Listing], ends: Cells, options: ReadOptions, notes: Notes
+) -> list[Listing]:
     """The listings and those of the features, with any shift of their ids."""
     order, found = next((item for item in found if item.about == "node"), None), list(found)
-    if source.features is not None:
-        found.append((yield from _features(source.features, ends, order, options)))
-    for given in source.features_beside:
-        found += yield from if_it_joins(given, _features(given, ends, order, options), ends)
+    if raw.features is not None:
+        found.append(_features(raw.features, ends, order, options, notes))
+    for given in raw.features_beside:
+        found += if_it_joins(given, partial(_features, given, ends, order, options), ends, notes)
     if not options.id_shift:
         return found
     shifted = {
         item: replace(item, ids=of_integers(numbers + options.id_shift))
         for item in found
-        if item.content not in (*source.own, source.matrix)
+        if item.content not in (*raw.own, raw.matrix)
         and (numbers := as_integers(item.ids)) is not None
     }
-    yield from [Used("id_shift")] * bool(shifted)
+    if shifted:
+        notes.use("id_shift")
     # One option serves all tables, so it is for those that it helps, or else for the first.
     helped = [i for i in shifted if found_in(ends, shifted[i].ids) > found_in(ends, i.ids)]
     return [shifted[i] if i in (helped or list(shifted)[:1]) else i for i in found]
 
 
 def if_it_joins(
-    content: Table | Block, step: Noting[Listing], ends: Cells
-) -> Noting[list[Listing]]:
+    content: Table | FeatureMatrix, join: Callable[[Notes], Listing], ends: Cells, notes: Notes
+) -> list[Listing]:
     """A table that merely lies beside the edges is used only if most of its rows are nodes."""
     try:
-        listing, notes = collect(step)
+        listing = join(told := Notes())
     except InputError:
         pass
     else:
         distinct = len(listing.rows) > 0.9 * len(listing.ids)
         if distinct and 2 * found_in(listing.distinct, ends) >= min(len(ends), len(listing.rows)):
-            yield from (*notes, *itemised("Read beside the edges", [content.name]))
+            notes += told
+            notes.itemise("Read beside the edges", [content.name])
             return [listing]
-    yield (
+    notes.warn(
         f"{content.name} was not read, as its rows do not join the edges' ids. If it is the node "
         "table, name it with --node-sheet."
     )
@@ -97,10 +98,11 @@ def keyed(
     table: Table,
     ends: Cells,
     wanted: str | None,
+    notes: Notes,
     option: str = "id",
     hint: str | None = None,
     rows: Cells | None = None,
-) -> Noting[Listing]:
+) -> Listing:
     """By the column that matches the ends (``hint``, if that one does), or else by row order.
 
     ``rows`` has the ids of a graph file's own nodes, in their order.
@@ -119,12 +121,12 @@ def keyed(
     if ids is not None:
         if wanted is None:
             reason = "no column holds the ids, and the rows fit them"
-            yield (
+            notes.warn(
                 f"No column of {table.name} holds the edges' ids, so its rows were taken to be the "
                 f"nodes in order, from {ids[0]}. If they are, confirm that with {flag(option)} "
                 f"{ROW_ORDER}."
             )
-        yield Role(option, ROW_ORDER, reason, choices)
+        notes.append(Role(option, ROW_ORDER, reason, choices))
         return Listing(table, ids)
     if key is None or not found_in(ends, table[key].text):
         example = key or next(filter(names.is_identifier, choices), choices[0])
@@ -136,7 +138,7 @@ def keyed(
             f"Spell the ids alike in both files{other}.",
             (Role(option, None, "unclear", choices),),
         )
-    yield Role(option, key, reason, choices)
+    notes.append(Role(option, key, reason, choices))
     return Listing(table, whole(table[key].text), key)
 
 
@@ -231,13 +233,17 @@ def _triple_names(table: Table) -> list[str]:
 
 
 def _features(
-    given: Table | Block, ends: Cells, order: Listing | None, options: ReadOptions
-) -> Noting[Listing]:
+    given: Table | FeatureMatrix,
+    ends: Cells,
+    order: Listing | None,
+    options: ReadOptions,
+    notes: Notes,
+) -> Listing:
     """A matrix without ids follows the rows of ``order``."""
     key = None
     if isinstance(given, Table) and (long := _long_columns(given, ends, order)):
         given = from_triples(given, long)
-    if isinstance(given, Block):
+    if isinstance(given, FeatureMatrix):
         ids = given.ids
     else:
         columns = list(given.cells)
@@ -250,11 +256,11 @@ def _features(
             is_key = (matched and len(first.sizes) == len(given)) or first.numbers.stray.all()
             key = first.name if is_key else None
             reading = "ids" if key else "a feature, since it is not the ids"
-            yield from itemised(f"{given.name}: first column read as {reading}", columns[:1])
+            notes.itemise(f"{given.name}: first column read as {reading}", columns[:1])
             titles = [f"feature_{j}" for j in range(len(columns))]
             given = given.titled([key, *titles[:-1]] if key else titles)
         if key and key == options.id:
-            yield Used("id")
+            notes.use("id")
         ids = whole(given[key].text) if key else None
     ids = _following(given, ends, order) if ids is None else ids
     if not found_in(ids, ends):
@@ -265,7 +271,7 @@ def _features(
     return Listing(given, ids, key)
 
 
-def _following(given: Table | Block, ends: Cells, order: Listing | None) -> Cells:
+def _following(given: Table | FeatureMatrix, ends: Cells, order: Listing | None) -> Cells:
     rows = len(given)
     if order is not None:
         if rows != len(order.rows):

@@ -1,16 +1,17 @@
 """What each remaining column holds, and whether a model should read it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from gcn_core.loading import dates, names
+from gcn_core.loading.blueprint import NodeField
 from gcn_core.loading.ids import TEXT
 from gcn_core.loading.lists import tags_of
-from gcn_core.loading.notes import CHOSEN, Noting, Used
-from gcn_core.loading.schema import Field
+from gcn_core.loading.notes import CHOSEN, Notes
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 
@@ -20,25 +21,31 @@ _NUMBER_LIST = rf"(?i)^[\[({{]?[,;|\s]*({_ITEM}([,;|\s]+{_ITEM})*)?[,;|\s]*[\])}
 
 
 def with_kinds(
-    fields: list[Field], day_first: bool | None, free_text: Collection[str] = ()
-) -> Noting[tuple[Field, ...]]:
+    fields: list[NodeField], day_first: bool | None, notes: Notes, told: Mapping[str, Any]
+) -> tuple[NodeField, ...]:
+    """``told`` has the kinds that are not to be guessed, by column."""
     decided = []
     for field in fields:
         column, drawn = field.column, field.drawn
-        if column.name in free_text:
-            field, drawn = field._replace(kind="text", reason=CHOSEN), False
+        if (kind := told.get(column.name)) == "date":
+            field = _dated(field, day_first, notes)
+        elif kind in ("text", "list", "tags"):
+            field, drawn = field._replace(kind=kind, reason=CHOSEN), False
+        elif kind:
+            field = _categorical(field)
         elif _is_joined(column):
             field = field._replace(kind="list", reason="its cells are lists of numbers")
         elif _is_numeric(column):
             known = column.numbers.count > 0
-            field = Field(field.listing, column, "number", "numbers" if known else "blank", known)
+            field = NodeField(
+                field.listing, column, "number", "numbers" if known else "blank", known
+            )
         elif _holds_dates(column):
-            field = yield from _dated(field, day_first)
+            field = _dated(field, day_first, notes)
         elif 0 < (tags := tags_of(column)).nunique() <= min(MOST_CATEGORIES, len(tags) / 2):
             field = field._replace(kind="tags", reason="its cells are lists of words that recur")
         else:
-            why = _why_useless(column)
-            field = field._replace(reason=why or "words or codes that recur", feature=not why)
+            field = _categorical(field)
         if drawn:
             field = field._replace(reason="drawing instructions", feature=False)
         decided.append(field)
@@ -75,18 +82,23 @@ def _holds_dates(column: Column) -> bool:
     )
 
 
-def _dated(field: Field, told: bool | None) -> Noting[Field]:
+def _dated(field: NodeField, told: bool | None, notes: Notes) -> NodeField:
     try:
         order = dates.date_order(field.column, told)
     except InputError as error:
-        yield f"{error} Until then the column is no feature."
+        notes.warn(f"{error} Until then the column is no feature.")
         return field._replace(reason="unclear dates", feature=False)
     filled = field.column.take(np.flatnonzero(~field.column.blank)[:200])
     if np.isnan(dates.parse_dates(filled, order)).mean() >= 0.5:
-        why = _why_useless(field.column)
-        return field._replace(reason=why or "words that recur", feature=not why)
-    yield from [Used("day_first")] * (order is not None)
+        return _categorical(field)
+    if order is not None:
+        notes.use("day_first")
     return field._replace(kind="date", reason="its cells are dates", day_first=order)
+
+
+def _categorical(field: NodeField) -> NodeField:
+    why = _why_useless(field.column)
+    return field._replace(reason=why or "words or codes that recur", feature=not why)
 
 
 def _why_useless(column: Column) -> str:

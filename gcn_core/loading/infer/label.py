@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import Label, NodeField
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED, settle
 from gcn_core.loading.lists import tags_of
-from gcn_core.loading.notes import CHOSEN, Noting, Used, itemised, listed, quoted
+from gcn_core.loading.notes import CHOSEN, Notes, listed, quoted
 from gcn_core.loading.options import ReadOptions, several
-from gcn_core.loading.schema import Field, Label
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
@@ -22,30 +22,35 @@ _ALONE = "it is the only column beside the ids"
 
 
 def choose_label(
-    fields: dict[str, Field], columns: dict[str, Column], where: str, options: ReadOptions
-) -> Noting[Label | None]:
+    fields: dict[str, NodeField],
+    columns: dict[str, Column],
+    where: str,
+    options: ReadOptions,
+    notes: Notes,
+) -> Label | None:
     """``columns`` has a row for each thing that would be classified: a node, or a graph."""
     if flags := _flags(columns, where, options):
-        yield from (Role("label", options.label, CHOSEN, tuple(columns)), Used("label_kind"))
+        notes.append(Role("label", options.label, CHOSEN, tuple(columns)))
+        notes.use("label_kind")
         return Label(fields[flags[0]], kind="tags", flags=tuple(fields[name] for name in flags))
     free = {n: c for n, c in columns.items() if not fields[n].drawn}
     guess = _guess(free, options.label_kind) if options.label is None else (None, "")
-    name = yield from settle("label", options.label, guess, list(columns), where)
+    name = settle("label", options.label, guess, list(columns), where, notes)
     if name is None:
         if options.label is None:
-            yield from _offer_candidates(free)
+            _offer_candidates(free, notes)
         return None
-    yield from map(Used, ("bins", "as_classes", "label_kind", "missing"))
+    notes.use("bins", "as_classes", "label_kind", "missing")
     column = columns[name].blanked(options.blanks)
     told = options.label_kind or "classes" * bool(options.bins or options.as_classes)
     if (kind := told or _kind(column)) != "classes":
         other = "" if told else "; --label-kind can say otherwise"
-        yield from itemised(f"Label read as {'a ' * (kind == 'number')}{kind}{other}", [name])
+        notes.itemise(f"Label read as {'a ' * (kind == 'number')}{kind}{other}", [name])
         return Label(fields[name], missing=options.blanks, kind=kind)
     counts = column.numbers.clean and len(column.sizes) > 5
     if not told and (counts or column.head().series().str.contains("[;,]").any()):
         other = "a number, such as a count" if counts else "lists of tags"
-        yield from itemised(f"Label read as classes; set --label-kind if it is {other}", [name])
+        notes.itemise(f"Label read as classes; set --label-kind if it is {other}", [name])
     doubt = "" if options.bins else _lone_class(column) or ("" if told else _doubt(column))
     refusal = doubt and f"The label {name!r} in {column.table.name} {doubt}"
     return Label(fields[name], options.bins, options.blanks, refusal)
@@ -159,13 +164,13 @@ def _doubt(column: Column) -> str:
     return ""
 
 
-def _offer_candidates(columns: dict[str, Column]) -> Iterator[str]:
+def _offer_candidates(columns: dict[str, Column], notes: Notes) -> None:
     fewest, every = 3 if len(columns) > WIDE else 2, list(columns.values())
     # Nobody puts the label in the middle of hundreds of numbers.
     outer = (c for j, c in enumerate(every) if min(j, len(every) - j) < 100 or not c.numbers.count)
     varied = (c for c in outer if len(c.sizes) >= fewest or not c.numbers.count)
     if candidates := [column.name for column in varied if _groups_nodes(column)]:
-        yield (
+        notes.warn(
             "No column is clearly the label, so the graph is unlabelled. The candidates are "
             f"{listed(candidates)}; name one with --label."
         )

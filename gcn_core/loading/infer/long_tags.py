@@ -7,17 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import Listing
 from gcn_core.loading.ids import TEXT
-from gcn_core.loading.notes import Noting, itemised
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.schema import Listing
 from gcn_core.loading.table import Table
 
 USUAL = 0.1
 """Where fewer of the ids have rows that differ, those are more likely slips than tags."""
 
 
-def gathered(listing: Listing, options: ReadOptions) -> Noting[Listing]:
+def gathered(listing: Listing, options: ReadOptions, notes: Notes) -> Listing:
     """With an id's tags as one cell, if its rows differ in nothing but a column of words."""
     table, told = listing.content, options.label_kind
     if listing.about != "node" or listing.key is None or not isinstance(table, Table):
@@ -41,6 +41,6 @@ def gathered(listing: Listing, options: ReadOptions) -> Noting[Listing]:
         return listing
     cells = table[name].series().groupby(listing.firsts).agg("|".join)
     short = table.take(listing.rows).with_cells({name: pa.array(cells.tolist(), TEXT)})
-    yield from itemised("Rows of one id gathered, with its tags from the column", [name])
+    notes.itemise("Rows of one id gathered, with its tags from the column", [name])
     short = short.declaring(roles={**table.declared.roles, "tags": name})
     return replace(listing, content=short, ids=listing.distinct)

@@ -10,23 +10,23 @@ from gcn_core.loading import names
 from gcn_core.loading.ids import Cells, as_integers, found_in, positions, whole
 from gcn_core.loading.infer.keys import guess_key
 from gcn_core.loading.infer.roles import DECLARED, settle
-from gcn_core.loading.notes import Noting, counted, itemised
+from gcn_core.loading.notes import Notes, counted, itemised
 from gcn_core.loading.options import ROW_ORDER, ReadOptions
-from gcn_core.loading.table import Column, Source, Table, kept_apart
+from gcn_core.loading.table import Column, RawGraph, Table, kept_apart
 
 
-def with_best_ids(source: Source, options: ReadOptions) -> Noting[Source]:
+def with_best_ids(raw: RawGraph, options: ReadOptions, notes: Notes) -> RawGraph:
     """A graph file may number its nodes afresh, and keep the user's ids as a label or a name."""
-    if len(source.own) != 1:
-        return source
-    own, table = source.own[0], source.node_table
+    if len(raw.own) != 1:
+        return raw
+    own, table = raw.own[0], raw.node_table
     declared = own.declared.roles.get("name")
     aliases = [n for n in own.cells if n == declared or n.lower() in ("label", "name")]
     aliases = [name for name in aliases if len(own[name].sizes) == len(own)]
     key: str | None = declared if declared in aliases else "id"
     if table is None:
         guess = key, "the graph's own ids" if key == "id" else DECLARED
-        key = yield from settle("id", options.id, guess, list(own.cells), own.name)
+        key = settle("id", options.id, guess, list(own.cells), own.name, notes)
     elif aliases:
         joins = {name: _key(table, own[name].distinct, options) for name in ("id", *aliases)}
         numbers = as_integers(own["id"].text)
@@ -40,8 +40,8 @@ def with_best_ids(source: Source, options: ReadOptions) -> Noting[Source]:
 
         key = max(joins, key=rank)
     if not key or key == "id":
-        return source
-    ids, edges = own[key], source.edges
+        return raw
+    ids, edges = own[key], raw.edges
     ids.refuse(
         ids.blank | (positions(ids.text, ids.text) < np.arange(len(ids))), "is no distinct id."
     )
@@ -50,25 +50,25 @@ def with_best_ids(source: Source, options: ReadOptions) -> Noting[Source]:
         at = pc.index_in(end.text, own["id"].text)
         end.refuse(np.asarray(at.is_null()) & ~end.blank, "is none of the nodes. Add it to them.")
         ends[end.name] = ids.text.take(at).fill_null("")
-    yield from itemised(f"Ids of {own.name} taken from the attribute", [key])
+    notes.itemise(f"Ids of {own.name} taken from the attribute", [key])
     own = own.with_cells({"id": ids.text}).without(key)
-    return replace(source, edges=edges.with_cells(ends), own=(own,))
+    return replace(raw, edges=edges.with_cells(ends), own=(own,))
 
 
-def in_one_id_space(source: Source) -> Source:
-    if not source.edges.declared.spaces:
-        return source
+def in_one_id_space(raw: RawGraph) -> RawGraph:
+    if not raw.edges.declared.spaces:
+        return raw
     given = [
-        source.edges,
-        *source.own,
-        *source.beside,
-        *filter(None, [source.nodes, source.test_edges]),
+        raw.edges,
+        *raw.own,
+        *raw.beside,
+        *filter(None, [raw.nodes, raw.test_edges]),
     ]
     apart: dict[Table | None, Table] = dict(zip(given, kept_apart(given), strict=True))
-    own, beside = (tuple(map(apart.__getitem__, tables)) for tables in (source.own, source.beside))
-    nodes, test = apart.get(source.nodes), apart.get(source.test_edges)
+    own, beside = (tuple(map(apart.__getitem__, tables)) for tables in (raw.own, raw.beside))
+    nodes, test = apart.get(raw.nodes), apart.get(raw.test_edges)
     return replace(
-        source, edges=apart[source.edges], own=own, beside=beside, nodes=nodes, test_edges=test
+        raw, edges=apart[raw.edges], own=own, beside=beside, nodes=nodes, test_edges=test
     )
 
 
@@ -88,11 +88,11 @@ def _among(column: Column, ids: Cells) -> bool:
     return found_in(column.distinct, ids) == len(column.distinct) > 0
 
 
-def with_header_settled(source: Source, options: ReadOptions) -> Source:
+def with_header_settled(raw: RawGraph, options: ReadOptions) -> RawGraph:
     """The edge table, with a header or a row counter that it was not known to have."""
-    edges, nodes = source.edges, source.node_table
+    edges, nodes = raw.edges, raw.node_table
     if nodes is None or edges.declared.roles.get("source"):
-        return source
+        return raw
     if edges.header_doubt and len(edges) > 1:
         edges = _with_header(edges, nodes, options)
     if not edges.has_header and len(edges.cells) > 2 and names.INDEX not in edges.cells:
@@ -105,7 +105,7 @@ def with_header_settled(source: Source, options: ReadOptions) -> Source:
                     f"{edges.name}: column read as row numbers, not as nodes", [first.name]
                 )
                 edges = edges.titled([names.INDEX, *list(edges.cells)[1:]]).noting(read)
-    return replace(source, edges=edges)
+    return replace(raw, edges=edges)
 
 
 def _with_header(edges: Table, nodes: Table, options: ReadOptions) -> Table:

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from gcn_core.loading import names
-from gcn_core.loading.notes import CHOSEN, Noting
+from gcn_core.loading.notes import CHOSEN, Notes
+from gcn_core.loading.options import ReadOptions, several
 from gcn_core.values.load_report import Role
 
 BY_NAME = "its name says so"
@@ -13,12 +14,12 @@ Guess = tuple[str | None, str]
 
 
 def settle(
-    option: str, given: str | None, guess: Guess, columns: Sequence[str], where: str
-) -> Noting[str | None]:
+    option: str, given: str | None, guess: Guess, columns: Sequence[str], where: str, notes: Notes
+) -> str | None:
     column, reason = guess
     if given is not None:
         column, reason = (names.find(given, columns, option, where) if given else None), CHOSEN
-    yield Role(option, column, reason, tuple(columns))
+    notes.append(Role(option, column, reason, tuple(columns)))
     return column
 
 
@@ -27,3 +28,11 @@ def by_name(columns: Iterable[str], known: Collection[str]) -> Guess:
     if not found:
         return None, "no column is named so"
     return min(found, key=lambda name: names.plain(name) == "label"), BY_NAME
+
+
+def ignored(options: ReadOptions, columns: Collection[str]) -> set[str]:
+    """The columns that are read as if they were not there: no guess may give them a role."""
+    wanted = several(options.ignore, columns)
+    return {
+        n for name in wanted for n in ([name] if name in columns else names.among(name, columns))
+    }

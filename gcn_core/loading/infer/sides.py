@@ -2,54 +2,53 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import SIDES, Edges, Listing, ids_of_sides
 from gcn_core.loading.ids import Cells, found_in, positions, whole
 from gcn_core.loading.infer.keys import guess_key, if_it_joins, keyed, own_listings
-from gcn_core.loading.notes import Noting, itemised, listed
+from gcn_core.loading.notes import Notes, listed
 from gcn_core.loading.options import ROW_ORDER, ReadOptions
-from gcn_core.loading.schema import SIDES, Edges, Listing, ids_of_sides
-from gcn_core.loading.table import Source, Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 
 
 def listings_of_sides(
-    source: Source, log: Edges, test: Edges | None, options: ReadOptions
-) -> Noting[list[Listing]]:
+    raw: RawGraph, log: Edges, test: Edges | None, options: ReadOptions, notes: Notes
+) -> list[Listing]:
     """``nodes`` describes the users if there is a table of ``items``, and else either side."""
     used = ids_of_sides(log, test)
     found: list[Listing] = []
-    if (nodes := source.nodes) is not None:
-        sides = [0] if source.items else _sides(nodes, log, used, options.id)
+    if (nodes := raw.nodes) is not None:
+        sides = [0] if raw.items else _sides(nodes, log, used, options.id)
         ends = whole(*(used[side] for side in sides))
-        listing = yield from keyed(nodes, ends, options.id, hint=_named_key(nodes, sides[0], log))
-        yield from itemised(
-            f"{nodes.name} read as the attributes of", (f"{SIDES[s]}s" for s in sides)
-        )
+        listing = keyed(nodes, ends, options.id, notes, hint=_named_key(nodes, sides[0], log))
+        notes.itemise(f"{nodes.name} read as the attributes of", (f"{SIDES[s]}s" for s in sides))
         for side in sides:
             at = np.flatnonzero((positions(listing.ids, used[side]) >= 0) | (len(sides) == 1))
             found.append(Listing(nodes.take(at), listing.ids.take(at), listing.key, SIDES[side]))
-    if (items := source.items) is not None:
-        listing = yield from keyed(
-            items, used[1], options.item_id, "item_id", _named_key(items, 1, log)
+    if (items := raw.items) is not None:
+        listing = keyed(
+            items, used[1], options.item_id, notes, "item_id", _named_key(items, 1, log)
         )
         found.append(replace(listing, about=SIDES[1]))
-    for table in source.beside:
+    for table in raw.beside:
         side = 0
         with suppress(InputError):
             side = _sides(table, log, used, None)[0]
-        step = keyed(table, used[side], None, ("id", "item_id")[side], _named_key(table, side, log))
+        option, hint = ("id", "item_id")[side], _named_key(table, side, log)
+        join = partial(keyed, table, used[side], None, option=option, hint=hint)
         found += [
-            replace(item, about=SIDES[side])
-            for item in (yield from if_it_joins(table, step, used[side]))
+            replace(i, about=SIDES[side]) for i in if_it_joins(table, join, used[side], notes)
         ]
-    yield from itemised(
-        "Features that recommendation does not read", (f.name for f in source.features_beside)
+    notes.itemise(
+        "Features that recommendation does not read", (f.name for f in raw.features_beside)
     )
     return found + [
-        replace(item, about=s) for item, s in zip(own_listings(source), SIDES, strict=False)
+        replace(item, about=s) for item, s in zip(own_listings(raw), SIDES, strict=False)
     ]
 
 

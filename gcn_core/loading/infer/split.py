@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import SplitColumns, part_codes
 from gcn_core.loading.infer.roles import BY_NAME, settle
-from gcn_core.loading.notes import Noting, itemised
-from gcn_core.loading.schema import Split, part_codes
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.table import Column
 
 
@@ -25,25 +25,25 @@ def split_columns(columns: dict[str, Column]) -> list[str]:
 
 
 def choose_split(
-    free: dict[str, Column], where: str, wanted: str | None
-) -> Noting[tuple[Split | None, set[str]]]:
+    free: dict[str, Column], where: str, wanted: str | None, notes: Notes
+) -> tuple[SplitColumns | None, set[str]]:
     """The split, and all columns that describe one, which must not become features."""
     worded, masks, lone = _candidates(free)
     found = worded or sorted(masks, key=masks.__getitem__) or lone
     guess = (found[0], BY_NAME) if found else (None, "no column says train, val or test")
-    name = yield from settle("split_column", wanted, guess, list(free), where)
+    name = settle("split_column", wanted, guess, list(free), where, notes)
     if name is None:
         return None, set()
-    split = Split("words", {name: -1})
+    split = SplitColumns("words", {name: -1})
     if name in masks:
-        split = Split("masks", masks)
+        split = SplitColumns("masks", masks)
     elif (name in lone or wanted) and _is_mask(free[name]):
         # True trains and the rest test, unless the name says otherwise, as is_test does.
-        split = Split(
+        split = SplitColumns(
             "mask", {name: max(_mask_code(free[name]), names.PARTS.get(names.plain(name), 0))}
         )
     taken = dict.fromkeys([name, *worded, *masks])
-    yield from itemised(
+    notes.itemise(
         "Other split columns left unused, except by a sweep with --splits all",
         (n for n in taken if n not in split.parts),
     )

@@ -5,9 +5,9 @@ import numpy as np
 from gcn_core.loading import names
 from gcn_core.loading.ids import positions
 from gcn_core.loading.infer.graphs import graph_column, names_graphs
-from gcn_core.loading.notes import Noting, Used, itemised
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions, flag
-from gcn_core.loading.table import Source, Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 
 _TITLES = {
@@ -26,30 +26,28 @@ _SUITS = {
 }
 
 
-def choose_task(source: Source, options: ReadOptions) -> Noting[str]:
-    given = {part for part in ("features", "items", "test_edges") if getattr(source, part)}
+def choose_task(raw: RawGraph, options: ReadOptions, notes: Notes) -> str:
+    given = {part for part in ("features", "items", "test_edges") if getattr(raw, part)}
     given |= {option for option, value in options.given().items() if value}
     against = sorted(given & set(_ONE_ID_SPACE))
-    if "split_column" in given and not names.among(options.split_column, source.edges.cells):
+    if "split_column" in given and not names.among(options.split_column, raw.edges.cells):
         against.append("split_column")
-    task, reason = (options.task, "") if options.task else _guess(source, given, options)
+    task, reason = (options.task, "") if options.task else _guess(raw, given, options)
     if task == "recommend" and reason and against:
         task, reason = ("link", "there are test edges") if "test_edges" in given else ("node", "")
-    yield Used("task")
+    notes.use("task")
     if reason:
-        yield from itemised(
-            f"Read for {_TITLES[task].lower()}, unless --task says otherwise", [reason]
-        )
+        notes.itemise(f"Read for {_TITLES[task].lower()}, unless --task says otherwise", [reason])
     for name in sorted(given & _SUITS.keys()):
         if task not in _SUITS[name]:
             raise InputError(
                 f"{_TITLES[task]} has no use for {flag(name)}. Leave it out, or set --task to "
                 f"{' or '.join(_SUITS[name])}."
             )
-    edges, one_kind = source.edges, len(source.own) == 1
-    if one_kind and task != "graph" and "graph_id" in source.own[0].declared.roles:
+    edges, one_kind = raw.edges, len(raw.own) == 1
+    if one_kind and task != "graph" and "graph_id" in raw.own[0].declared.roles:
         raise InputError(
-            f"{source.own[0].name} is a collection of graphs, but {_TITLES[task].lower()} needs "
+            f"{raw.own[0].name} is a collection of graphs, but {_TITLES[task].lower()} needs "
             "one graph. Give an edge table, or set --task to graph."
         )
     if one_kind and task == "recommend":
@@ -61,7 +59,7 @@ def choose_task(source: Source, options: ReadOptions) -> Noting[str]:
     plain = ends is edges.cells and names.names_source_and_target(ends)
     if task in ("node", "link") and not plain and all(names.of_side(ends, s) for s in (0, 1)):
         unfit = f" and leave out {' and '.join(map(flag, against))}" if against else ""
-        yield (
+        notes.warn(
             f"{edges.name} looks like a log of users and items (its columns are named so), but "
             "was read as a plain graph, in which user 7 and item 7 are one node. If it is a log, "
             f"use --task recommend{unfit}."
@@ -69,15 +67,15 @@ def choose_task(source: Source, options: ReadOptions) -> Noting[str]:
     return task
 
 
-def _guess(source: Source, given: set[str], options: ReadOptions) -> tuple[str, str]:
-    edges, nodes = source.edges, source.node_table
+def _guess(raw: RawGraph, given: set[str], options: ReadOptions) -> tuple[str, str]:
+    edges, nodes = raw.edges, raw.node_table
     if "graph_id" in given:
         return "graph", ""
     if "items" in given:
         return "recommend", ""
-    if source.own and "graph_id" in source.own[0].declared.roles:
+    if raw.own and "graph_id" in raw.own[0].declared.roles:
         return "graph", ""
-    if any(table and names_graphs(table, options) for table in (*(source.own or [edges]), nodes)):
+    if any(table and names_graphs(table, options) for table in (*(raw.own or [edges]), nodes)):
         return "graph", "a column holds graph ids"
     if nodes and "features" in given and graph_column(nodes, None, names.GRAPH):
         return "graph", "a table has one row a graph"
@@ -85,7 +83,7 @@ def _guess(source: Source, given: set[str], options: ReadOptions) -> tuple[str, 
     # A database's edges are a graph of things like any other, even if it has only two kinds.
     if two_kinds and not any(map(names.NEO4J.search, edges.cells)) and not _has_label(nodes):
         return "recommend", "the file has two kinds of node"
-    if not source.own and _is_log(edges, nodes, options):
+    if not raw.own and _is_log(edges, nodes, options):
         return "recommend", "the columns name users and items"
     return ("link", "there are test edges") if "test_edges" in given else ("node", "")
 

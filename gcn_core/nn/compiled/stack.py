@@ -59,7 +59,7 @@ class Pass:
 
     def d_output(self) -> Floats:
         """Zeros, for the loss to put its gradient in."""
-        self._last.slope.loan = None
+        self._last.slope.scratch = None
         _, array = self.tape.into(self._last.slope, self._last.rows, self.output.shape[1])
         array.fill(0)
         return array

@@ -14,7 +14,7 @@ from gcn_core.nn.compiled.products import (
     sparse_products,
     tile_for,
 )
-from gcn_core.nn.compiled.tape import Loan, Mask, Slope, Tape, Value, nothing
+from gcn_core.nn.compiled.tape import Mask, Scratch, Slope, Tape, Value, nothing
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.sparse import Csr
 from gcn_core.values.features import Floats, Ints
@@ -34,7 +34,7 @@ def drop(tape: Tape, h: Value, dropout: Dropout, width: int, later: bool) -> Val
     draws = dropout.draws(tape.height * width).reshape(-1, width)
     mask: Mask = kernels.padded(draws), *constants
     if later and h.skippable:
-        return Value(h.data, h.rows, h.slope, h.loan, True, mask)
+        return Value(h.data, h.rows, h.slope, h.scratch, True, mask)
     rows, padded, d_h = h.rows, h.data.shape[1], h.slope
     out = tape.value(rows, padded)
     no_gate = nothing(padded)[:0]
@@ -172,20 +172,20 @@ def join(tape: Tape, parts: Sequence[Value], rows: Ints, width: int) -> Value:
     return out
 
 
-def hand_over(tape: Tape, g: Loan, rows: Ints, slope: Slope) -> None:
+def hand_over(tape: Tape, g: Scratch, rows: Ints, slope: Slope) -> None:
     """Add to ``slope`` a gradient that its holder has finished with."""
-    if slope.loan is None:
-        slope.loan, slope.gated = g, False
+    if slope.scratch is None:
+        slope.scratch, slope.gated = g, False
     else:
         _, array = tape.into(slope, rows, g.array.shape[1])
         tape.share(rowwise.blend, rows, _ONE, g.array, _ONE, array, array)
 
 
-def _before_relu(tape: Tape, out: Value) -> Callable[[], Loan]:
+def _before_relu(tape: Tape, out: Value) -> Callable[[], Scratch]:
     """What takes the gradient of ``out``, and back through its ReLU if it has one."""
     d_out, rectified = out.slope, out if out.skippable else None
 
-    def take() -> Loan:
+    def take() -> Scratch:
         g = d_out.take()
         if rectified and not d_out.gated:
             line = unchanged(g.array.shape[1])

@@ -29,7 +29,7 @@ def nothing(width: int) -> Floats:
 
 
 @dataclass(eq=False, slots=True)
-class Loan:
+class Scratch:
     """An array that goes back on its shelf as soon as nothing holds it, while still in cache."""
 
     array: Floats
@@ -45,15 +45,15 @@ class Loan:
 class Slope:
     """A value's gradient so far. It is zero in the rows that no step has written."""
 
-    loan: Loan | None = None
+    scratch: Scratch | None = None
     gated: bool = True
     """Whether it is known to be zero wherever the value is, as if back through a ReLU."""
 
-    def take(self) -> Loan:
+    def take(self) -> Scratch:
         """For the step that made the value, once every step that read it has had its say."""
-        loan, self.loan = self.loan, None
-        assert loan
-        return loan
+        scratch, self.scratch = self.scratch, None
+        assert scratch
+        return scratch
 
 
 @dataclass(eq=False, slots=True)
@@ -65,7 +65,7 @@ class Value:
     rows: Ints
     """Those that were worked out. The others hold anything."""
     slope: Slope
-    loan: Loan | None = None
+    scratch: Scratch | None = None
     skippable: bool = False
     """Whether its zeros need no gradient: it comes straight from a ReLU, or is the input."""
     mask: Mask | None = None
@@ -85,21 +85,21 @@ class Tape:
             self.backward.append(backward)
 
     def value(self, rows: Ints, width: int, skippable: bool = False) -> Value:
-        loan = self._borrow(width)
-        loan.written = max(loan.written, len(rows))
-        return Value(loan.array, rows, Slope(), loan, skippable)
+        scratch = self._borrow(width)
+        scratch.written = max(scratch.written, len(rows))
+        return Value(scratch.array, rows, Slope(), scratch, skippable)
 
     def into(
         self, slope: Slope, rows: Ints, width: int, gated: bool = False
     ) -> tuple[bool, Floats]:
         """Whether ``rows`` of a gradient are to be added to or overwritten, and the array."""
-        adds = slope.loan is not None
-        loan = slope.loan = slope.loan or self._borrow(width)
-        if not adds and loan.written > len(rows):
-            loan.array.fill(0)
-            loan.written = 0
-        loan.written, slope.gated = max(loan.written, len(rows)), slope.gated and gated
-        return adds, loan.array
+        adds = slope.scratch is not None
+        scratch = slope.scratch = slope.scratch or self._borrow(width)
+        if not adds and scratch.written > len(rows):
+            scratch.array.fill(0)
+            scratch.written = 0
+        scratch.written, slope.gated = max(scratch.written, len(rows)), slope.gated and gated
+        return adds, scratch.array
 
     def share(self, kernel: kernels.Kernel, rows: Ints, *arguments: Any, effort: int = 1) -> Any:
         """Run ``kernel`` on ``rows``, divided among threads, and sum what they return."""
@@ -111,7 +111,7 @@ class Tape:
         first, rest = kernel(own, *arguments), [future.result() for future in futures]
         return first if first is None else sum(rest, first)
 
-    def _borrow(self, width: int) -> Loan:
+    def _borrow(self, width: int) -> Scratch:
         shelf = self._shelves[width]
         array, written = shelf.pop() if shelf else (kernels.zeros(self.height, width), 0)
-        return Loan(array, written, shelf)
+        return Scratch(array, written, shelf)

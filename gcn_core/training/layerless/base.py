@@ -39,7 +39,7 @@ class Layerless(Learner):
 
     @classmethod
     def recorded(cls, setup: Setup, weights: Weights) -> Iterator[Recorded]:
-        yield setup.record("output", "logits", cls.apply(setup, weights).numpy())
+        yield setup.measured.record("output", "logits", cls.apply(setup, weights).numpy())
 
 
 def label_task(setup: Setup) -> LabelTask:

@@ -3,7 +3,7 @@
 Saved trees name columns by position, so their order and meaning are part of the run format.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ import scipy.sparse as sp
 
 from gcn_core.models.trees import WIDEST, summarised
 from gcn_core.tasks.labels import LabelTask
-from gcn_core.tasks.subgraphs import pooling
 from gcn_core.training.inputs import structure
 from gcn_core.training.layerless.base import label_task
-from gcn_core.training.setup import Setup, Weights, shared
+from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.graph import shared
 
 COMPONENTS = 48
 COORDINATES = 32
@@ -30,7 +30,7 @@ def reduction(setup: Setup, task: LabelTask) -> Weights:
     The inputs times ``basis`` are their SVD components or, for one-hot ids, spectral coordinates.
     A component blurs a column that decides the label alone, so the ``picked`` ones stay as well.
     """
-    graph, inputs, x = setup.message_graph, setup.inputs, setup.features
+    graph, inputs, x = setup.compact.message_graph, setup.inputs, setup.compact.features
     if inputs.source == "ids":
         if not setup.config.depth:
             return {"basis": np.zeros((graph.num_nodes, 0), np.float32)}
@@ -39,30 +39,22 @@ def reduction(setup: Setup, task: LabelTask) -> Weights:
         return {}
     x = x[:, : inputs.spec.width] if inputs.edge_spec.width else x
     basis = shared(graph, "components", (inputs.norm, inputs.spec), lambda: _leading(x, COMPONENTS))
-    train, x = task.cases["train"], pooling(graph, "mean") @ x if task.pooled else x
+    train, x = task.cases["train"], task.case_inputs(setup.features[:, : inputs.spec.width])
     return {"basis": basis, "picked": _most_telling(x[train], task.target.matrix(train)[0])}
 
 
 def blocks(
     setup: Setup, weights: Weights, parts: Collection[str] | None = None
-) -> Iterator[Floats]:
-    """The table, a few columns at a time, with a row for each case.
+) -> Iterable[Floats]:
+    """The table, a few columns at a time, with a row for each case."""
 
-    A whole graph has the mean and the sum of its nodes' columns and of their squares, and its size.
-    Without the squares, pooling would undo the averaging over neighbours.
-    """
-    graph, task = setup.message_graph, label_task(setup)
-    for block in setup.as_seen(
-        lambda view: of_nodes(view.features, weights, Surround.of(view)), parts
-    ):
-        yield task.by_case(np.hstack([block, block**2]) if task.pooled else block, graph)
-    if task.pooled:
-        yield task.by_case(np.ones((graph.num_nodes, 1), np.float32), graph)[:, 1:]
-        if setup.config.depth:
-            yield task.by_case(graph.matrix.sum(axis=1)[:, None], graph)
+    def of_view(view: Setup) -> Iterator[Floats]:
+        return of_nodes(view.features, weights, Neighbourhood.of(view))
+
+    return label_task(setup).case_columns(setup.as_seen(of_view, parts), setup.graph)
 
 
-class Surround(NamedTuple):
+class Neighbourhood(NamedTuple):
     """All that the table takes from the graph."""
 
     depth: int
@@ -71,7 +63,7 @@ class Surround(NamedTuple):
     """The adjacency and its row sums, in each direction that is read."""
 
     @classmethod
-    def of(cls, setup: Setup) -> "Surround":
+    def of(cls, setup: Setup) -> "Neighbourhood":
         graph, depth = setup.message_graph, setup.config.depth
         if not depth:
             return cls(0, np.zeros((graph.num_nodes, 0)), [])
@@ -83,7 +75,7 @@ class Surround(NamedTuple):
         return cls(depth, degrees, ways)
 
 
-def of_nodes(x: Matrix, weights: Weights, around: Surround) -> Iterator[Floats]:
+def of_nodes(x: Matrix, weights: Weights, around: Neighbourhood) -> Iterator[Floats]:
     """The table's blocks for the inputs ``x``. Columns past those of the basis stay as they are."""
     if "picked" in weights:
         yield dense(x[:, weights["picked"]])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.training.layerless.columns import Surround, of_nodes
+from gcn_core.training.layerless.columns import Neighbourhood, of_nodes
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats, Ints, Matrix
 
@@ -22,13 +22,13 @@ class Locality:
     """How much each weighs in the node's own values and in its means."""
     x: Matrix
     weights: Weights
-    surround: Surround
+    neighbourhood: Neighbourhood
     usual: Floats
     """The graph's median structure."""
 
     @classmethod
     def around(cls, setup: Setup, weights: Weights, node: int) -> Self:
-        whole, start = Surround.of(setup), np.arange(setup.graph.num_nodes) == node
+        whole, start = Neighbourhood.of(setup), np.arange(setup.graph.num_nodes) == node
         reach = 1.0 * start
         for matrix, strength in whole.ways:
             row = 1.0 * start
@@ -36,7 +36,7 @@ class Locality:
                 reach += (row := matrix.T @ (row / strength[:, 0]))
         nodes = np.r_[node, np.flatnonzero((reach > 0) & ~start)]
         ways = [(sp.csr_array(m)[nodes][:, nodes], strength[nodes]) for m, strength in whole.ways]
-        near = Surround(whole.depth, whole.structure[nodes], ways)
+        near = Neighbourhood(whole.depth, whole.structure[nodes], ways)
         usual = np.median(whole.structure, axis=0)
         return cls(nodes, reach[nodes], setup.features[nodes], weights, near, usual)
 
@@ -51,5 +51,9 @@ class Locality:
         height, width = self.x.shape
         x = self.x * (np.arange(height) != place)[:, None] * (np.arange(width) != column)
         x = sp.csr_array(x) if sp.issparse(x) else x
-        around = self.surround._replace(structure=self.usual[None]) if typical else self.surround
+        around = (
+            self.neighbourhood._replace(structure=self.usual[None])
+            if typical
+            else self.neighbourhood
+        )
         return np.concatenate([block[0] for block in of_nodes(x, self.weights, around)])

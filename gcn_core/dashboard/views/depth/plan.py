@@ -9,16 +9,22 @@ from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import choice, mirror
-from gcn_core.experiments.baselines import baseline_config
-from gcn_core.experiments.sweep.cells import Cell
-from gcn_core.experiments.sweep.edge_noise import KINDS
-from gcn_core.experiments.sweep.grid import name_of, plan, split_count, variants_of
-from gcn_core.models import MODELS
+from gcn_core.experiments.sweep.grid import (
+    name_of,
+    plan,
+    split_count,
+    uses_file_splits,
+    variants_of,
+)
 from gcn_core.plots.tables import explain_remedies
 from gcn_core.settings import serving
 from gcn_core.settings.config import Config, applies, choices
 from gcn_core.settings.presets import REMEDIES, presets_for
+from gcn_core.settings.scopes import MODELS
 from gcn_core.training import repeat
+from gcn_core.trials.edge_noise import KINDS
+from gcn_core.trials.rivals import baseline_config
+from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 
 OFFERED_DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -26,7 +32,7 @@ OFFERED_NOISE = (0.1, 0.25, 0.5, 0.75, 1.0)
 
 
 class Planned(NamedTuple):
-    cells: list[Cell]
+    trials: list[Trial]
     command: str
 
 
@@ -49,8 +55,8 @@ def planned(
     if noise:
         axes |= {"edge_noise": shares, "noise_kind": kind}
     count = split_count(graph, base, splits)
-    cells = plan(baseline_config(base), variants, depths, seeds, shares, kind, count)
-    return Planned(cells, repeat.sweep_command(graph, base, axes))
+    trials = plan(baseline_config(base), variants, depths, seeds, shares, kind, count)
+    return Planned(trials, repeat.sweep_command(graph, base, axes))
 
 
 def choose(session: Session) -> Planned:
@@ -58,7 +64,8 @@ def choose(session: Session) -> Planned:
     recipe = _recipe(graph, base)
     others = [name for name in chosen.variants if name != recipe]
     depths = list(chosen_depths(session))
-    noise = [share for share in chosen.edge_noise if share and session.task.labels_nodes]
+    damages = "edge_noise" in session.task.offers
+    noise = [share for share in chosen.edge_noise if share and damages]
     about = (
         f"Each remedy for depth is a whole recipe: {explain_remedies(REMEDIES)}. A choice such as "
         "skip=residual changes that one setting."
@@ -83,7 +90,7 @@ def choose(session: Session) -> Planned:
             selection_mode="multi",
             default=noise,
             format_func="{:.0%}".format,
-            disabled=not session.task.labels_nodes,
+            disabled=not damages,
             **choice(session, "edge_noise", noise, about),
         )
         kind = chosen.noise_kind
@@ -99,7 +106,7 @@ def choose(session: Session) -> Planned:
 
 def _all_splits(session: Session) -> str | None:
     others, every = session.graph.other_splits, session.choices.splits == "all"
-    if not others or session.config.split != "auto" or session.task.embeds:
+    if not others or not uses_file_splits(session.graph, session.config):
         return None
     common = mirror("splits", every, lambda on: session.choose(splits="all" if on else "one"))
     st.toggle(f"All {1 + len(others)} splits of the file", every, **common)

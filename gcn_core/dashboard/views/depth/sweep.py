@@ -23,14 +23,14 @@ from gcn_core.system.errors import InputError
 
 def show(session: Session) -> None:
     try:
-        (cells, command), store = plan.choose(session), session.cells
+        (cells, command), store = plan.choose(session), session.store
         allowance.check_sweep(session.graph, cells)
     except InputError as error:
         st.error(message(str(error)))
         return
     jobs, arguments = session.jobs, (session.graph, cells, store, server.workers())
     key = (session.loaded.key, tuple(cells), command)
-    work = Work("sweep", key, partial(run_sweep, *arguments), "sweep", _progress, "results")
+    work = Work("sweep", key, partial(run_sweep, *arguments), "sweep", "results")
     guess = Work("estimate", key, lambda: [estimate(*arguments)], "estimate", keep=None)
     if not jobs.get(work) and all(store.get(session.graph, cell) for cell in cells):
         jobs.ensure(work)  # There is nothing to train, as after a restart of the server.
@@ -49,7 +49,7 @@ def _earlier(session: Session) -> None:
     own = session.config.but(depth=1)
     for (graph, _, command), job in session.jobs.results("sweep"):
         if graph == session.loaded.key and (result := job.result):
-            variants = {cell.config for cell in result.cells if cell.variant != BASELINE}
+            variants = {cell.config for cell in result.cells if cell.name != BASELINE}
             if any(config.but(depth=1) == own for config in variants):
                 st.subheader("Your last sweep that included these settings", anchor=False)
                 _chart(session, result)
@@ -62,11 +62,6 @@ def _estimate(planned: Sweep) -> None:
         f"{len(planned.cells)} runs in about {duration(planned.estimate)}. "
         f"Finished runs are kept on disk; {planned.reused} of these are there already."
     )
-
-
-def _progress(result: Sweep) -> tuple[float, str]:
-    done, total = len(result.finished), len(result.cells)
-    return done / total, f"{done} of {total} runs are done"
 
 
 def _chart(session: Session, result: Sweep) -> None:
@@ -88,9 +83,7 @@ def _outcome(session: Session, result: Sweep, command: str) -> None:
             place = (best["variant"], best["depth"])
             session.use_settings(
                 next(
-                    cell.config
-                    for cell in result.cells
-                    if (cell.variant, cell.config.depth) == place
+                    cell.config for cell in result.cells if (cell.name, cell.config.depth) == place
                 )
             )
             navigation.go("train")
@@ -102,7 +95,7 @@ def _outcome(session: Session, result: Sweep, command: str) -> None:
             "LaTeX", result.to_latex(), "sweep.tex", on_click="ignore", icon=":material/download:"
         )
         deepest = result.cells[-1].config.depth
-        if not (session.task.labels_nodes and session.model.layered):
+        if not session.diagnosable:
             st.page_link(navigation.page("diagnose"), label="Build a report")
         elif st.button(f"Diagnose depth {deepest}"):
             session.change(depth=deepest)

@@ -51,7 +51,7 @@ def show(session: Session) -> Diagnosis | None:
 def remedies(session: Session, found: Diagnosis) -> Diagnosis:
     """``found``, with its remedies once all have been tried."""
     st.subheader("Remedies", anchor=False)
-    start = partial(try_remedies, session.graph, found)
+    start = partial(try_remedies, found)
     work = _work(session, "remedies", found.config, found.seeds, start)
     draw, label = partial(_remedies, session), "Try the remedies that suit this cause"
     job = panel.follow(session.jobs, work, draw, label)
@@ -59,11 +59,8 @@ def remedies(session: Session, found: Diagnosis) -> Diagnosis:
 
 
 def _work(session: Session, name: str, config: Config, seeds: int, start: Any) -> Work[Diagnosis]:
-    def progress(found: Diagnosis) -> tuple[float, str]:
-        return found.done / max(found.total, 1), found.step or "Deciding"
-
     title = "trial of remedies" if name == "remedies" else name
-    return Work(name, (session.loaded.key, config, seeds), start, title, progress, "results")
+    return Work(name, (session.loaded.key, config, seeds), start, title, "results")
 
 
 def _earlier(session: Session, name: str) -> list[Diagnosis]:

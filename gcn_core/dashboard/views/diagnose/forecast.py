@@ -17,11 +17,7 @@ def show(session: Session) -> None:
     st.subheader("Forecast: what propagation alone does to this graph", anchor=False)
     key = (session.loaded.key, *(getattr(session.config, name) for name in FORECAST_SETTINGS))
     start = partial(forecast, session.graph, session.config)
-    panel.follow(session.jobs, Work("forecast", key, start, "forecast", _progress), _draw)
-
-
-def _progress(found: Forecast) -> tuple[float, str]:
-    return found.done / found.total, "Propagating the features, and probing each hop"
+    panel.follow(session.jobs, Work("forecast", key, start, "forecast"), _draw)
 
 
 def _draw(found: Forecast) -> None:

@@ -10,10 +10,10 @@ from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import train_baseline
-from gcn_core.experiments.baselines import baseline_config
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.study import Study, study
 from gcn_core.plots.report import report
+from gcn_core.trials.rivals import baseline_config
 
 
 def show(session: Session, found: Diagnosis | None) -> None:
@@ -31,18 +31,15 @@ def show(session: Session, found: Diagnosis | None) -> None:
     def start() -> Iterator[Study | None]:
         baseline = baseline_config(config)
         for run in train_baseline(graph, baseline, tuned) if tuned else ():
-            baseline = run.config
+            baseline = run.config if run else baseline
             yield None
         swept = depths or [config.depth]
         yield from study(
-            graph, config, baseline, found, session.cells, seeds, swept, server.workers()
+            graph, config, baseline, found, session.store, seeds, swept, server.workers()
         )
 
-    def progress(so_far: Study) -> tuple[float, str]:
-        return len(so_far.sweep.finished) / len(so_far.sweep.cells), "Sweeping depth"
-
     key = (session.loaded.key, config, seeds, tuned)
-    work = Work("report", key, start, "report", progress, "results")
+    work = Work("report", key, start, "report", "results")
     job = panel.follow(session.jobs, work, button="Build the report", look="secondary")
     if job and (done := job.result):
         st.download_button(

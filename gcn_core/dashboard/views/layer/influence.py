@@ -17,7 +17,7 @@ from gcn_core.plots.tables import model_name
 
 
 def show(session: Session, node: int) -> None:
-    if not (session.trains and session.task.labels_nodes and session.model.layered):
+    if not (session.trains and "influence" in session.task.offers and session.model.layered):
         return
     graph, work = session.graph, model_work(session)
     st.subheader(literal(f"What the {model_name(session.config)} listens to"), anchor=False)

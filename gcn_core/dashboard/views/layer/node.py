@@ -16,13 +16,14 @@ from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice
 from gcn_core.dashboard.views.layer.node_map import NodeMap, node_maps
 from gcn_core.experiments.explain.nodes import find_node, node_name, typical_node
-from gcn_core.experiments.explain.receptive_field import Field, grow, message_passing
+from gcn_core.experiments.explain.receptive_field import ReceptiveField, grow, message_passing
 from gcn_core.models import model_named
 from gcn_core.plots import one_node
 from gcn_core.settings.config import Config
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
+from gcn_core.tasks.pairs import PairTask
 from gcn_core.values.graph import Graph
 
 
@@ -79,7 +80,11 @@ def receptive_field(session: Session, node: int) -> None:
 
 
 def _draw(
-    graph: Graph, field: Field, hop: int, layout: Job[NodeMap], pick: Callable[[list[int]], None]
+    graph: Graph,
+    field: ReceptiveField,
+    hop: int,
+    layout: Job[NodeMap],
+    pick: Callable[[list[int]], None],
 ) -> None:
     st.container(key="field_sentence").markdown(literal(_sentence(graph, field, hop)))
     left, right = st.columns([4, 3], gap="medium")
@@ -96,7 +101,7 @@ def _draw(
         chart("heaviest", one_node.heaviest(graph, field, hop), on_pick=pick)
 
 
-def _sentence(graph: Graph, field: Field, hop: int) -> str:
+def _sentence(graph: Graph, field: ReceptiveField, hop: int) -> str:
     step, total = field.hops[hop], graph.num_nodes
     text = (
         f"Within {hop} hop{'s' * (hop > 1)}, {'node ' * (not graph.users)}"
@@ -133,6 +138,6 @@ def _left_out(config: Config) -> str:
         text += " This model reads no neighbour, so this is what a GCN would read."
     elif not (model.plain or model.propagates_first) or config.skip != "none" or config.self_path:
         text += " This model also weighs neighbours or earlier layers in ways of its own."
-    if task_named(config.task).embeds:
+    if issubclass(task_named(config.task), PairTask):
         text += " Held-out edges are left out, as they are in training."
     return text

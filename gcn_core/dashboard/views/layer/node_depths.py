@@ -12,7 +12,12 @@ from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.views.depth.plan import chosen_depths
-from gcn_core.experiments.explain.depth_predictions import Predictions, is_right, predict_at_depths
+from gcn_core.experiments.explain.depth_predictions import (
+    AtDepths,
+    Predictions,
+    is_right,
+    predict_at_depths,
+)
 from gcn_core.experiments.explain.nodes import node_labels
 from gcn_core.plots import one_node
 from gcn_core.tasks.task import TEST, TRAIN, VAL
@@ -29,7 +34,7 @@ _PARTS = {TRAIN: "a training node", VAL: "a validation node", TEST: "a test node
 
 def predictions(session: Session, node: int) -> None:
     st.subheader("Its prediction at each depth", anchor=False)
-    if not session.task.labels_nodes:
+    if "diagnosis" not in session.task.offers:
         st.info(NODES_ONLY)
         return
     if not session.trains:
@@ -43,11 +48,8 @@ def predictions(session: Session, node: int) -> None:
         st.page_link(navigation.page("depth"), label="Choose the depths")
         return
 
-    def progress(finished: Sequence[Predictions]) -> tuple[float, str]:
-        depth = depths[min(len(finished), len(depths) - 1)]
-        return len(finished) / len(depths), f"Training the current settings at depth {depth}"
-
-    def draw(finished: Sequence[Predictions]) -> None:
+    def draw(so_far: AtDepths) -> None:
+        finished = so_far.finished
         done = len(finished) == len(depths)
         st.markdown(literal(_sentence(graph, node, finished)) if done else "")
         chart("node_predictions", one_node.predictions(graph, node, finished, depths))
@@ -56,9 +58,7 @@ def predictions(session: Session, node: int) -> None:
     start = partial(predict_at_depths, graph, config, depths)
     large = graph.num_nodes + graph.num_edges > UNASKED_SIZE
     button = f"Train {len(depths)} models, one a depth" * large
-    panel.follow(
-        session.jobs, Work("depths", key, start, "series of depths", progress), draw, button
-    )
+    panel.follow(session.jobs, Work("depths", key, start, "series of depths"), draw, button)
     st.page_link(navigation.page("depth"), label="Which depth is best over all nodes?")
 
 

@@ -18,8 +18,7 @@ from gcn_core.dashboard.views import layers
 from gcn_core.measures.record import describe
 from gcn_core.plots import pair
 from gcn_core.plots.tables import model_name
-from gcn_core.settings.config import Config
-from gcn_core.training.run import Run
+from gcn_core.training.run import Run, identity
 
 SIDES = ("A", "B")
 HALF_PAGE = 440
@@ -29,8 +28,7 @@ HALF_PAGE = 440
 @dataclass(frozen=True)
 class OfferedRun:
     title: str
-    identity: tuple[str, Config]
-    """Equal for runs of the same settings on the same data."""
+    identity: str
     run: Callable[[], Run]
 
 
@@ -48,7 +46,7 @@ def side_by_side(session: Session, kept: list[Kept]) -> None:
         with column:
             place = list(found).index(name)
             chosen = st.selectbox(f"Run {side}", found, place, lambda name: found[name].title)
-            key, start = (chosen, *found[chosen].identity), partial(_measured, found[chosen].run)
+            key, start = (chosen, found[chosen].identity), partial(_measured, found[chosen].run)
             work = Work(f"run {side}", key, start, "comparison")
             if (job := panel.follow(session.jobs, work, patience=0.3)) and (run := job.result):
                 runs[f"{side}: {model_name(run.config)}"] = run
@@ -64,10 +62,10 @@ def _offered(session: Session, kept: list[Kept]) -> dict[str, OfferedRun]:
     if job and (training := job.result) and training.run.predicts:
         run = training.run
         title = f"Now on Train: {model_name(run.config)} on {run.graph.name}"
-        found["train"] = OfferedRun(title, (run.graph.fingerprint, run.config), lambda: run)
+        found["train"] = OfferedRun(title, identity(run), lambda: run)
     for one in kept:
-        identity = one.header["fingerprint"], one.config
-        found[one.path.name] = OfferedRun(one.name, identity, partial(opened, one.path))
+        own = one.header.get("identity", one.path.name)
+        found[one.path.name] = OfferedRun(one.name, own, partial(opened, one.path))
     return found
 
 
@@ -84,7 +82,7 @@ def _layers(session: Session, runs: dict[str, Run]) -> None:
             column.markdown(f"**{title}.** {literal(run.setup.model.no_layers)}")
             continue
         start = partial(still, partial(getattr, run, "trace"), True)
-        work = Work(f"layers {side}", (run.graph.fingerprint, run.config, run.epoch), start)
+        work = Work(f"layers {side}", (identity(run),), start)
         pictures = layers.Pictures.of(session, work, every=True)
         with column:
             st.markdown(f"**{title}.** {literal(describe(run.trace.layers, run.trace))}")

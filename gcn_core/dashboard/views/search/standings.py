@@ -11,7 +11,7 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
 from gcn_core.dashboard.runtime.widgets import choice
 from gcn_core.dashboard.views.search import start
-from gcn_core.experiments.search.loop import Step
+from gcn_core.experiments.search.loop import Searching
 from gcn_core.experiments.search.result import Search
 from gcn_core.plots import families
 from gcn_core.settings import serving
@@ -41,7 +41,7 @@ def show(session: Session) -> None:
             _winner(session, job, job.latest.search)
 
 
-def _standings(step: Step) -> None:
+def _standings(step: Searching) -> None:
     found = step.search
     if not found.winner:
         return
@@ -50,7 +50,7 @@ def _standings(step: Step) -> None:
     score_table(found.leaderboard, metric=found.metric)
 
 
-def _winner(session: Session, job: Job[Step], found: Search) -> None:
+def _winner(session: Session, job: Job[Searching], found: Search) -> None:
     st.success(f"**{literal(found.sentence)}**")
     for note in found.notes:
         st.caption(message(note))

@@ -8,18 +8,18 @@ from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.experiments.search.loop import Limit, Step, search
+from gcn_core.experiments.search.loop import Limit, Searching, search
 from gcn_core.settings import serving
 from gcn_core.settings.presets import search_base
 
 
-def work(session: Session) -> Work[Step]:
+def work(session: Session) -> Work[Searching]:
     """A shared server keeps no trials on disk: their weights would escape the quota."""
     graph, base, budget = session.graph, search_base(session.config), session.choices.budget
-    folder = None if serving.shared() else session.cells.folder
+    folder = None if serving.shared() else session.store.folder
     refusal = partial(allowance.refusal, graph)
     start = partial(search, graph, base, Limit(budget), folder, server.workers(), refusal)
-    return Work("search", (session.loaded.key, base, budget), start, "search", _progress, "results")
+    return Work("search", (session.loaded.key, base, budget), start, "search", "results")
 
 
 def find_settings_button(session: Session) -> None:
@@ -34,7 +34,3 @@ def find_settings_button(session: Session) -> None:
     ):
         session.jobs.ensure(work(session))
         navigation.go("search")
-
-
-def _progress(step: Step) -> tuple[float, str]:
-    return step.share, f"Models tried: {len(step.search.leaderboard)}"

@@ -10,7 +10,6 @@ from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.views.train.ranked import against_truth
-from gcn_core.loading.read import read
 from gcn_core.plots import overview
 from gcn_core.system import export
 from gcn_core.system.errors import InputError
@@ -18,6 +17,7 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import per_class
 from gcn_core.tasks.recommend import RecommendTask
 from gcn_core.tasks.tags import Tags
+from gcn_core.training.new_data import read_like
 from gcn_core.training.run import Run
 
 _TABS = {"link": "Links", "recommend": "Look up"}
@@ -51,8 +51,9 @@ def _classes(run: Run, task: LabelTask) -> float | None:
             f"Predict {task.classes[task.positive]} from this probability on. Its F1 on validation "
             f"data peaks at {run.threshold:.2f}. The choice applies to downloaded predictions too."
         )
-        start = run.threshold if task.has_rare_class else 0.5
-        threshold = st.slider(literal(label), 0.0, 1.0, start, 0.01)
+        start = 0.5 if run.predictor.threshold is None else run.threshold
+        chosen = st.slider(literal(label), 0.0, 1.0, start, 0.01)
+        threshold = None if chosen == start else chosen
     counts = run.confusion(threshold)
     left, right = st.columns([3, 2])
     with left:
@@ -99,7 +100,7 @@ def _links(session: Session, run: Run) -> None:
     with right:
         if file := st.file_uploader("Score your own pairs: a table of two ids a row", key="pairs"):
             try:
-                table = run.predict(read(file, task="link", directed=True))
+                table = run.predict(read_like(run.task, edges=file))
             except InputError as error:
                 st.error(message(str(error)))
                 return

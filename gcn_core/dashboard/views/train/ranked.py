@@ -1,7 +1,7 @@
 """From a finished run to a list to act on, with reasons, for this graph or for new files."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,30 +15,32 @@ from gcn_core.dashboard.runtime.display import control, literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.loading.read import read
 from gcn_core.plots import truth
 from gcn_core.system import export
 from gcn_core.tasks.labels import LabelTask
-from gcn_core.tasks.task import Ask
-from gcn_core.training import mismatch
-from gcn_core.training.reasons import MOST_LISTED, caption
-from gcn_core.training.run import Run, columns_read, reasons_of
+from gcn_core.tasks.task import Request
+from gcn_core.training import new_data
+from gcn_core.training.reasons import MOST_LISTED, Explained, caption
+from gcn_core.training.run import UNTRAINED, Run, reasons_of
+from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 
 class Listed(NamedTuple):
     table: pd.DataFrame
+    progress: Progress
     every: pd.DataFrame | None = None
     """For new files, the predictions of all their cases."""
     warnings: tuple[str, ...] = ()
 
 
 def show(session: Session, run: Run, task: LabelTask) -> None:
-    ask = _choices(task, "own")
-    st.markdown(literal(task.check(run.tested, ask).sentence))
-    _follow(session, "ranked", (ask,), partial(_own, run, ask))
+    request = _choices(task, "own")
+    st.markdown(literal(task.check(run.tested, request, run.untrained).sentence))
+    _follow(session, "ranked", (request,), partial(_own, run, request))
     if run.graph.number is None:
         with st.container(width=480):
-            against_truth(run, ask.of)
+            against_truth(run, request.of)
 
 
 def new_files(session: Session, run: Run, task: LabelTask) -> None:
@@ -48,10 +50,10 @@ def new_files(session: Session, run: Run, task: LabelTask) -> None:
     parts = ["edges", "nodes", *["features"] * ("features" in run.graph.report.arguments)]
     boxes = zip(parts, st.columns(len(parts)), strict=True)
     chosen = {part: box.file_uploader(control(part), key=f"new_{part}") for part, box in boxes}
-    ask, files = _choices(task, "new"), {part: file for part, file in chosen.items() if file}
+    request, files = _choices(task, "new"), {part: file for part, file in chosen.items() if file}
     if "edges" in files:
-        key = ask, *(file.file_id for file in files.values())
-        _follow(session, "scored", key, partial(_new, run, files, ask), "Score these files")
+        key = request, *(file.file_id for file in files.values())
+        _follow(session, "scored", key, partial(_new, run, files, request), "Score these files")
 
 
 def reasons(session: Session, run: Run, id: str) -> None:
@@ -60,7 +62,7 @@ def reasons(session: Session, run: Run, id: str) -> None:
         st.markdown(f"**{literal(f'What moved the prediction of {id}{of}')}**")
         signed = {"effect": st.column_config.NumberColumn(format="%+.3g")}
         st.dataframe(table.drop(columns="of"), hide_index=True, column_config=signed)
-        st.caption(literal(caption(run.setup)))
+        st.caption(literal(caption(run.setup) + f" {UNTRAINED}" * run.untrained))
 
     work = Work("reasons", (model_work(session).key, id), lambda: [run.explain(id)], "explanation")
     panel.follow(session.jobs, work, draw, patience=0.5)
@@ -73,13 +75,13 @@ def against_truth(run: Run, of: str | None = None) -> None:
         st.caption(literal(about))
 
 
-def _choices(task: LabelTask, key: str) -> Ask:
+def _choices(task: LabelTask, key: str) -> Request:
     names, first = task.target.names, task.target.sought[0]
     with st.container(horizontal=True):
         top = st.number_input("How many", 1, MOST_LISTED, 20, key=f"top_{key}", width=140)
         if len(names) == 1:
-            return Ask(top=top)
-        return Ask(
+            return Request(top=top)
+        return Request(
             top=top, of=st.selectbox("Likeliest for", names, first, key=f"of_{key}", width=220)
         )
 
@@ -87,10 +89,7 @@ def _choices(task: LabelTask, key: str) -> Ask:
 def _follow(
     session: Session, name: str, key: tuple[Any, ...], start: Any, button: str = ""
 ) -> None:
-    def progress(listed: Listed) -> tuple[float, str]:
-        return float(listed.table.get("reasons", pd.Series([""])).ne("").mean()), "Finding reasons"
-
-    work = Work(name, (model_work(session).key, *key), start, "ranked list", progress)
+    work = Work(name, (model_work(session).key, *key), start, "ranked list")
     job = panel.follow(session.jobs, work, _draw, button, patience=0.5)
     if job and not job.running and (listed := job.latest):
         with st.container(horizontal=True, key=f"files_{name}"):
@@ -116,15 +115,19 @@ def _draw(listed: Listed) -> None:
     st.dataframe(listed.table, hide_index=True, height=320, row_height=66, column_config=columns)
 
 
-def _own(run: Run, ask: Ask) -> Iterator[Listed]:
-    table = run.predictions(*ask)
-    return map(Listed, reasons_of(run).beside(table) if run.task.labels_nodes else [table])
+def _own(run: Run, request: Request) -> Iterator[Listed]:
+    return (Listed(*step) for step in _explained(run, None, run.predictions(*request)))
 
 
-def _new(run: Run, files: dict[str, Any], ask: Ask) -> Iterator[Listed]:
-    graph = read(**{part: copy.copy(file) for part, file in files.items()}, **run.task.reading())
+def _new(run: Run, files: dict[str, Any], request: Request) -> Iterator[Listed]:
+    graph = new_data.read_like(run.task, **{part: copy.copy(file) for part, file in files.items()})
     allowance.check_graph(graph)
-    every, table = run.predict(graph), run.predict(graph, *ask)
-    doubts = (*graph.report.warnings, *mismatch.differences(run.graph, graph, columns_read(run)))
-    for step in reasons_of(run, graph).beside(table) if run.task.labels_nodes else [table]:
-        yield Listed(step, every, doubts)
+    every, table = run.predict(graph), run.predict(graph, *request)
+    doubts = (*graph.report.warnings, *new_data.differences(run.setup, graph))
+    return (Listed(*step, every, doubts) for step in _explained(run, graph, table))
+
+
+def _explained(run: Run, graph: Graph | None, table: pd.DataFrame) -> Iterable[Explained]:
+    if "reasons" in run.task.offers:
+        return reasons_of(run, graph).beside(table)
+    return [Explained(table, Progress(1, 1))]

@@ -67,7 +67,7 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         _keep(session, run)
         st.page_link(navigation.page("diagnose"), label="Build a report")
         st.page_link(navigation.page("depth"), label="Which depth is best?")
-        if run.task.labels_nodes and session.model.layered:
+        if session.diagnosable:
             st.page_link(navigation.page("diagnose"), label="Diagnose this model")
 
 

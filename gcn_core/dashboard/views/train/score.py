@@ -8,15 +8,17 @@ from gcn_core.dashboard.runtime.charts import chart, once
 from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import scores_by_depth
-from gcn_core.experiments.baselines import TITLES
 from gcn_core.plots import scores
 from gcn_core.training.run import Run
+from gcn_core.trials.rivals import TITLES
 
 
 def outcome(run: Run) -> str:
     parts = (("test", "test"), ("val", "validation"), ("train", "training"))
     text = ", ".join(f"{name} {_written(run, run.score(part))}" for part, name in parts)
     metric = run.task.selector.title
+    if run.untrained:
+        return f"The model is untrained: no epoch beat its start. The {metric} is: {text}"
     if run.earlier_folds:
         return f"Over {len(run.folds)} folds, each at its best epoch, {metric} is: {text}"
     if run.setup.model.epochs(run.config) != run.config.epochs:  # It has none to choose from.

@@ -183,7 +183,7 @@ def _sentence(session: Session, pictures: layers.Pictures) -> None:
     with words:
         layers.sentence(trace)
     collapsed = trace and pictures.linear.finished and trace.layers["collapsed"].any()
-    if collapsed and session.trains and session.task.labels_nodes:
+    if collapsed and session.trains and session.diagnosable:
         link.page_link(navigation.page("diagnose"), label=":primary[**Find out why →**]")
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -14,14 +15,16 @@ import cloudpickle
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from gcn_core import __version__
-from gcn_core.experiments.workers import Deal, Order, Results, T, carry_out, portable
 from gcn_core.system.errors import InputError
+from gcn_core.system.release import code_digest
+from gcn_core.trials.trial import Trial
+from gcn_core.trials.workers import Deal, Endings, carry_out, portable
 from gcn_core.values.graph import Graph
 
 CONNECT_SECONDS = 3
 DESERTED_SECONDS = 30
 """How long to wait once the last worker has gone."""
-_INSTALL = f"Install release {__version__} on every worker."
+_INSTALL = "Install the very same copy on every worker."
 
 
 def slots(scheduler: str | Client) -> int:
@@ -29,7 +32,7 @@ def slots(scheduler: str | Client) -> int:
         return max(sum(client.nthreads().values()), 1)
 
 
-def share(scheduler: str | Client, graph: Graph, deal: Deal[T]) -> Results[T]:
+def share(scheduler: str | Client, graph: Graph, deal: Deal) -> Endings:
     """All that is ours travels as bytes, and is opened inside a task.
 
     A worker that cannot unpickle a plugin or a task dies. Inside one, the error comes back to us.
@@ -43,7 +46,7 @@ def share(scheduler: str | Client, graph: Graph, deal: Deal[T]) -> Results[T]:
     # lost with the last worker that held it.
     holder = WorkerPlugin()
     vars(holder)["graph"] = cloudpickle.dumps(portable(graph))
-    running: dict[Any, T] = {}
+    running: dict[Any, Trial] = {}
     numbers = count()
     with _connected(scheduler) as client:
         try:
@@ -51,11 +54,11 @@ def share(scheduler: str | Client, graph: Graph, deal: Deal[T]) -> Results[T]:
             staffed = time.monotonic()
             while True:
                 for future in [future for future in running if future.done()]:
-                    yield running.pop(future), future.result()
+                    yield replace(future.result(), trial=running.pop(future))
                 threads = sum(client.nthreads().values())
-                while len(running) < max(threads, 1) and (order := deal(True)):
-                    job = cloudpickle.dumps(partial(_train, __version__, name, order))
-                    running[client.submit(call, job, key=f"{name}-{next(numbers)}")] = order
+                while len(running) < max(threads, 1) and (trial := deal(True)):
+                    job = cloudpickle.dumps(partial(_train, code_digest(), name, trial))
+                    running[client.submit(call, job, key=f"{name}-{next(numbers)}")] = trial
                 if not running:
                     return
                 if threads:
@@ -72,13 +75,13 @@ def share(scheduler: str | Client, graph: Graph, deal: Deal[T]) -> Results[T]:
                 client.unregister_worker_plugin(name)
 
 
-def _train(version: str, name: str, order: Order) -> Any:
-    if version != __version__:  # Its results would be kept as those of the other release.
-        raise ImportError(f"it has release {__version__}")
+def _train(code: str, name: str, trial: Trial) -> Any:
+    if code != code_digest():  # Its results would be kept as those of the other code.
+        raise ImportError(f"it has other code, of release {__version__}")
     held = vars(get_worker().plugins[name])
     if isinstance(graph := held["graph"], bytes):
         graph = held["graph"] = pickle.loads(graph)
-    return carry_out(order, graph)
+    return carry_out(trial, graph)
 
 
 @contextmanager

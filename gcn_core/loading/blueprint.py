@@ -1,4 +1,4 @@
-"""How a set of tables is to be read. It holds every decision, so that building makes none."""
+"""The tables with every decision on how to read them, so that building makes none."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, Mask, positions, prefixed, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, prefixed, whole
 from gcn_core.loading.names import PARTS
-from gcn_core.loading.notes import Note
 from gcn_core.loading.numbers import MISSING
-from gcn_core.loading.table import Block, Column, Table
+from gcn_core.loading.table import Column, FeatureMatrix, Table
 from gcn_core.values.features import Ints
 
 SIDES = ("user", "item")
@@ -20,7 +19,7 @@ _NO_PART = dict.fromkeys([*MISSING, "unlabelled", "unlabeled", "unused", "unassi
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitColumns:
     """Columns that put each row in a part."""
 
     form: Literal["words", "masks", "mask"]
@@ -47,7 +46,7 @@ class Edges:
     time: str | None = None
     day_first: bool | None = None
     """The order of day and month in ``time``, if it has one."""
-    split: Split | None = None
+    split: SplitColumns | None = None
     graph: str | None = None
     local: bool = False
     """Whether each graph counts its nodes afresh."""
@@ -105,7 +104,7 @@ class Edges:
 class Listing:
     """A table or a matrix that describes nodes, or the graphs of a collection."""
 
-    content: Table | Block
+    content: Table | FeatureMatrix
     ids: Cells
     """One a row, spelt as the edges spell them."""
     key: str | None = None
@@ -134,7 +133,7 @@ class Listing:
         return self.ids.take(self.rows)
 
 
-class Field(NamedTuple):
+class NodeField(NamedTuple):
     """A column of a listing, with a row for each of its distinct ids, and what it holds."""
 
     listing: Listing
@@ -150,38 +149,36 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Label:
-    field: Field
+    field: NodeField
     bins: int | None = None
     missing: tuple[str, ...] = ()
     refusal: str = ""
     """Why its values cannot be learnt."""
     kind: str = "classes"
-    flags: tuple[Field, ...] = ()
+    flags: tuple[NodeField, ...] = ()
     """For tags that are a 0/1 column each, all of them. ``field`` is the first."""
 
 
 @dataclass(frozen=True, eq=False)
-class Schema:
+class Blueprint:
     task: str
     edges: Edges
     test_edges: Edges | None = None
     listings: tuple[Listing, ...] = ()
     """The first that describes nodes gives their order."""
-    fields: tuple[Field, ...] = ()
+    fields: tuple[NodeField, ...] = ()
     """All columns of the listings that have no role, under distinct names."""
     label: Label | None = None
-    split: Split | None = None
-    split_fields: tuple[Field, ...] = ()
-    other_splits: tuple[Field, ...] = ()
-    split_by: Field | None = None
+    split: SplitColumns | None = None
+    split_fields: tuple[NodeField, ...] = ()
+    other_splits: tuple[NodeField, ...] = ()
+    split_by: NodeField | None = None
     ignore: str = ""
     """As the user gave it, since it may also name the columns of a matrix."""
     directed: bool = False
     repeats: str = "auto"
     negative_weights: str = "drop"
     keep_nodes: str = "all"
-    notes: tuple[Note, ...] = ()
-    """Each role with its reason and the other choices, and the doubts that remain."""
 
     def graph_of(self, ids: Cells) -> Cells:
         """The graph that each node of a collection is in; blank if none names it."""
@@ -208,7 +205,7 @@ def ids_of_sides(log: Edges, test: Edges | None) -> list[Cells]:
     return [whole(*(e.ends[side].distinct for e in (log, test) if e)).unique() for side in (0, 1)]
 
 
-def by_graph(column: Column, graph_of: Ints) -> tuple[Column, Mask]:
+def by_graph(column: Column, graph_of: Ints) -> tuple[Column, RowMask]:
     """Each graph's first filled cell, and the filled rows that disagree with it."""
     filled = np.flatnonzero(~column.blank)
     first = np.full(graph_of.max() + 1, -1)

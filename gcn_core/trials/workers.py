@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 import torch
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
@@ -13,6 +13,9 @@ from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.training.threads import using_threads
+from gcn_core.trials.conduct import conduct
+from gcn_core.trials.result import Result
+from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import LoadReport
 
@@ -22,18 +25,10 @@ PROCESS_BYTES = 500e6
 """What a process holds before it has a graph."""
 
 
-class Order(Protocol):
-    """A training that can be sent anywhere."""
-
-    def steps(self, graph: Graph) -> Generator[None, None, Any]:
-        """Yield wherever the caller may stop, and return the result."""
-
-
-T = TypeVar("T", bound=Order)
-Deal = Callable[[bool], T | None]
-"""The next order, given whether it is for another process. It may wait on results, with None."""
-Results = Generator[tuple[T, Any] | None, None, None]
-"""Each order with its result, as they end. A None is only a chance to stop."""
+Deal = Callable[[bool], Trial | None]
+"""The next trial, given whether it is for another process. It may wait on results, with None."""
+Endings = Generator[Result | None, None, None]
+"""Results as they end. A None is only a chance to stop."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +37,8 @@ class Workers:
     """The address of a Dask scheduler, or a client. Without one, this machine does the work."""
     cores: int | None = None
     """The most local trainings at a time; by default ``OMP_NUM_THREADS``, or else all cores."""
+    one_thread: bool = True
+    """Whether work in this process is on one thread too, and so the same as anywhere."""
 
     def check(self) -> None:
         """Refuse a scheduler that cannot work, before any time is spent."""
@@ -57,30 +54,32 @@ class Workers:
         room = machine.free_memory() / (memory + PROCESS_BYTES)
         return max(int(min(cores, room, 1 + seconds / WORTH_A_PROCESS)), 1)
 
-    def share(self, graph: Graph, deal: Deal[T], count: int) -> Results[T]:
+    def share(self, graph: Graph, deal: Deal, count: int) -> Endings:
         """Work until nothing runs and ``deal`` has no more."""
         if self.scheduler is not None:
             return _cluster().share(self.scheduler, graph, deal)
-        return _locally(graph, deal, count - 1)
+        return _locally(graph, deal, count - 1, 1 if self.one_thread else torch.get_num_threads())
 
 
 LOCAL = Workers()
+HERE = Workers(cores=1, one_thread=False)
+"""For a few short trials that are set beside a run of this process."""
 
 
 def portable(graph: Graph) -> Graph:
     """The graph to send to a worker: without its caches, and without the previews of its files."""
-    return replace(graph, report=LoadReport(refusal=graph.report.refusal))
+    return replace(graph, report=LoadReport())
 
 
-def carry_out(order: Order, graph: Graph) -> Any:
-    *_, last = _here(order, graph)
-    assert last
-    return last[1]
+def carry_out(trial: Trial, graph: Graph) -> Result:
+    *_, result = _here(trial, graph, threads=1)
+    assert result
+    return result
 
 
 def _cluster() -> Any:
     try:
-        from gcn_core.experiments import cluster
+        from gcn_core.trials import cluster
     except ModuleNotFoundError as error:
         raise InputError(
             "A scheduler needs Dask. Install it with: pip install distributed"
@@ -88,36 +87,34 @@ def _cluster() -> Any:
     return cluster
 
 
-def _here(order: T, graph: Graph) -> Results[T]:
-    """On one thread, so that the result is the same wherever it is trained."""
-    with using_threads(1):
-        result = yield from order.steps(graph)
-    yield order, result
+def _here(trial: Trial, graph: Graph, threads: int) -> Endings:
+    with using_threads(threads):
+        result = yield from conduct(trial, graph)
+    yield result
 
 
-def _locally(graph: Graph, deal: Deal[T], processes: int) -> Results[T]:
+def _locally(graph: Graph, deal: Deal, processes: int, threads: int) -> Endings:
     """This thread works too, so results appear while the processes start."""
     # Unlike multiprocessing, loky does not run the caller's script again in each process.
     pool = processes and ProcessPoolExecutor(
         processes,
-        timeout=20,  # An idle process ends by itself, even if this one was killed.
         initializer=_receive,
-        initargs=(portable(graph),),
+        initargs=(portable(graph), os.getpid()),
         env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     )
-    running: dict[Future[Any], T] = {}
+    running: dict[Future[Result], Trial] = {}
 
-    def tend() -> Results[T]:
+    def tend() -> Endings:
         for future in [future for future in running if future.done()]:
-            yield running.pop(future), future.result()
-        while pool and len(running) < processes and (order := deal(True)):
-            running[pool.submit(_carry_out_received, order)] = order
+            yield replace(future.result(), trial=running.pop(future))
+        while pool and len(running) < processes and (trial := deal(True)):
+            running[pool.submit(_carry_out_received, trial)] = trial
 
     try:
         while (own := deal(False)) or running:
             if not own:
                 wait(running, 0.1, "FIRST_COMPLETED")
-            for step in _here(own, graph) if own else [None]:
+            for step in _here(own, graph, threads) if own else [None]:
                 yield step
                 yield from tend()
     except BrokenExecutor as error:
@@ -133,11 +130,12 @@ def _locally(graph: Graph, deal: Deal[T], processes: int) -> Results[T]:
 _received: list[Graph] = []
 
 
-def _receive(graph: Graph) -> None:
+def _receive(graph: Graph, parent: int) -> None:
+    machine.end_with(parent)
     _received.append(graph)
     # loky takes 300 MB of growth for a leak, and would spend seconds on starting the process anew.
     vars(process_executor)["_MAX_MEMORY_LEAK_SIZE"] = math.inf
 
 
-def _carry_out_received(order: Order) -> Any:
-    return carry_out(order, _received[0])
+def _carry_out_received(trial: Trial) -> Result:
+    return carry_out(trial, _received[0])

@@ -1,11 +1,17 @@
-"""Ways in which a new graph differs from the one that a model learnt from."""
+"""New files for a trained model: how they are read, and how they differ from what it learnt."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_core.loading.read import read_by
+from gcn_core.settings.config import applies
 from gcn_core.system.errors import InputError
+from gcn_core.tasks.subgraphs import with_relations_of
+from gcn_core.tasks.task import Task
+from gcn_core.training.setup import Setup
 from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
 from gcn_core.values.graph import Graph
 
@@ -14,8 +20,15 @@ MORE_MISSING = 0.05
 OTHER_UNIT = 10
 
 
-def check_reading(trained: Graph, new: Graph, spec: FeatureSpec) -> None:
-    """Refuse a graph that was read in a way that would silently change the answers."""
+def read_like(task: Task, /, **arguments: Any) -> Graph:
+    """``read``, with the roles and kinds of training wherever the ``arguments`` are silent."""
+    usual = {"task": task.config.task, "split_column": "", **task.reading}
+    return read_by(task.graph.schema, **usual | arguments)
+
+
+def setup_for(setup: Setup, new: Graph) -> Setup:
+    """The model on another graph, unless that was read in a way that would change the answers."""
+    trained, spec = setup.graph, _columns_read(setup)
     if new.directed != trained.directed:
         raise InputError(
             f"The model was trained with directed={trained.directed}. Read the new graph so too."
@@ -26,9 +39,22 @@ def check_reading(trained: Graph, new: Graph, spec: FeatureSpec) -> None:
                 f"The column {role.column!r} is a feature of the model, but was read as the label. "
                 "Read the new graph with label=''."
             )
+    return setup.on(with_relations_of(trained, new) if setup.model.typed else new)
 
 
-def differences(trained: Graph, new: Graph, spec: FeatureSpec) -> Iterator[str]:
+def _columns_read(setup: Setup) -> FeatureSpec:
+    reads = setup.inputs.source == "features" and applies("inputs", vars(setup.config))
+    return setup.inputs.spec if reads else FeatureSpec()
+
+
+def differences(setup: Setup, new: Graph) -> Iterator[str]:
+    trained, spec = setup.graph, _columns_read(setup)
+    source, target = (trained.schema.roles.get(end) for end in ("source", "target"))
+    if source and (target, source) == tuple(map(new.schema.roles.get, ("source", "target"))):
+        yield (
+            f"In training, edges ran from {source!r} to {target!r}, and here they run the other "
+            "way. Read the new graph with the same source and target."
+        )
     if (trained.weights is None) != (new.weights is None):
         had = "had no" if trained.weights is None else "had"
         yield f"The training graph {had} edge weights, unlike this one. See the weight option."

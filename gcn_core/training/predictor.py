@@ -1,0 +1,127 @@
+"""The answers of trained models, as probabilities or in the user's units, and their one rule."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from warnings import warn
+
+import numpy as np
+from torch import Tensor
+
+from gcn_core.tasks.task import Answers, Task, Tested, Validated
+from gcn_core.training import new_data
+from gcn_core.training.backends import learner_for
+from gcn_core.training.layerless.base import label_task
+from gcn_core.training.setup import Setup, Weights
+from gcn_core.values.features import Floats
+from gcn_core.values.graph import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One set of weights, and the split that it was trained on."""
+
+    setup: Setup
+    weights: Weights
+
+    @property
+    def task(self) -> Task:
+        assert self.setup.task is not None
+        return self.setup.task
+
+    @cached_property
+    def output(self) -> Tensor:
+        return learner_for(self.setup).apply(self.setup, self.weights)
+
+    @cached_property
+    def answers(self) -> Answers:
+        return self.task.answer(self.output)
+
+    def answers_on(self, setup: Setup) -> Answers:
+        return label_task(setup).logits(learner_for(setup).apply(setup, self.weights), setup.graph)
+
+
+class Rule(NamedTuple):
+    """How answers become predictions."""
+
+    threshold: float | None = None
+    """The probability from which a class or a tag is named. None stands for the likeliest."""
+    mean_of_logits: bool = False
+    """Whether folds are averaged before they become probabilities, as in formats 1 and 2."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The mean of its members, of which there is one a fold."""
+
+    members: tuple[Member, ...]
+    fixed: Rule | None = None
+    """A rule that was saved or given. Without one, validation data chooses it."""
+    chosen: Answers | None = None
+    """After a choice among models, each case's answer from the one that its own fold chose."""
+
+    @property
+    def task(self) -> Task:
+        return self.members[-1].task
+
+    @property
+    def output(self) -> Tensor:
+        return self.members[-1].output
+
+    @cached_property
+    def finite(self) -> bool:
+        return all(member.output.isfinite().all() for member in self.members)
+
+    @property
+    def validated(self) -> Validated:
+        return [(member.task, member.answers) for member in self.members]
+
+    @cached_property
+    def rule(self) -> Rule:
+        return self.fixed or Rule(self.task.rule(self.validated) if self.finite else None)
+
+    @property
+    def threshold(self) -> float | None:
+        return self.rule.threshold
+
+    @cached_property
+    def tested(self) -> Tested:
+        """Answers and test cases over all folds, each answer from the fold that tests it."""
+        tests = [member.task.cases["test"] for member in self.members]
+        if self.chosen is not None:
+            return self.chosen, np.concatenate(tests)
+        if len(tests) == 1:
+            return self.members[0].answers, tests[0]
+        each = [self.task.rescaled(member.answers, member.task) for member in self.members]
+        answers = np.mean(each, axis=0)
+        for own, cases in zip(each, tests, strict=True):
+            answers[cases] = own[cases]
+        return answers, np.concatenate(tests)
+
+    def score(self, part: str, metric: str) -> float:
+        """Test cases are pooled over the folds. Other scores are means over those that have one."""
+        scored = [(m.task, m.answers, m.task.cases[part]) for m in self.members]
+        scores = [
+            task.score(task.ruled(answers, metric, self.threshold), cases, metric)
+            for task, answers, cases in ([(self.task, *self.tested)] if part == "test" else scored)
+        ]
+        return float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan
+
+    def expected(self, graph: Graph | None = None) -> Floats:
+        """For another graph's cases or, if none is given, for those of training."""
+        if graph is None:
+            expected = self._mean([member.answers for member in self.members])
+            answers, cases = self.tested
+            expected[cases] = label_task(self.members[-1].setup).target.expected(answers[cases])
+            return expected
+        each = [m.answers_on(new_data.setup_for(m.setup, graph)) for m in self.members]
+        for difference in new_data.differences(self.members[-1].setup, graph):
+            warn(difference, stacklevel=4)
+        return self._mean(each)
+
+    def _mean(self, each: list[Answers]) -> Floats:
+        targets = [label_task(member.setup).target for member in self.members]
+        pairs, last = list(zip(targets, each, strict=True)), targets[-1]
+        if self.rule.mean_of_logits and len(each) > 1:
+            return last.expected(np.mean([last.rescaled(a, own) for own, a in pairs], axis=0))
+        return np.mean([own.expected(answers) for own, answers in pairs], axis=0)

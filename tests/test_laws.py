@@ -1,0 +1,316 @@
+"""Three laws, for every task and kind of split, in this process and on workers.
+
+A new task or split is covered by a line in ``CASES``.
+"""
+
+import io
+import pickle
+import re
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import gcn_core
+from gcn_core.experiments.search.loop import Limit, search
+from gcn_core.settings.presets import configure
+from gcn_core.settings.scopes import TASKS
+from gcn_core.tasks.task import TEST
+from gcn_core.training.loop import finish, fit_split
+from gcn_core.training.new_data import read_like
+from gcn_core.training.run import write_run
+from gcn_core.trials import workers
+from gcn_core.trials.trial import Trial
+
+pytestmark = pytest.mark.filterwarnings("ignore:This model is untrained")
+
+NODES, GRAPHS, YEARS = 600, 150, 10
+CLAIMS_A_GAIN = re.compile(r"helped|graph helps:|is healthy")
+
+
+def labels(kind, signal, rng):
+    noisy = signal + rng.normal(size=len(signal))
+    if kind == "number":
+        return np.exp(noisy / 2).round(3)
+    if kind == "tags":
+        other = rng.random(len(signal)) < 0.2
+        return [
+            f"{'up' if v > 1 else 'down'}{'|odd' * int(o)}"
+            for v, o in zip(noisy, other, strict=True)
+        ]
+    return np.where(noisy > (1.6 if kind == "rare" else 0), "yes", "no")
+
+
+def cases_table(count, kind, rng, null):
+    """Nodes or graphs, with every column that a split may be made by. Some are unlabelled."""
+    x = rng.normal(size=count)
+    table = pd.DataFrame(
+        {
+            "x": x,
+            "colour": rng.choice(["red", "green", "blue"], count),
+            "year": 2000 + rng.permutation(count) % YEARS,
+            "home": [f"h{k % 30}" for k in rng.permutation(count)],
+            "split": rng.choice(["train", "train", "train", "val", "test"], count),
+            "secret": rng.normal(size=count),
+            "label": labels(kind, rng.normal(size=count) if null else x, rng),
+        }
+    )
+    return table.assign(label=table["label"].where(np.arange(count) % 15 > 0))
+
+
+def edge_columns(edges, rng):
+    return edges.assign(
+        amount=rng.lognormal(size=len(edges)).round(2),
+        weight=rng.integers(1, 5, len(edges)),
+        type=rng.choice(["a", "b"], len(edges)),
+    )
+
+
+def node_tables(rng, null, kind="classes", timed=False):
+    nodes = cases_table(NODES, kind, rng, null).assign(id=[f"n{k}" for k in range(NODES)])
+    ends = rng.integers(NODES, size=(2, 4 * NODES))
+    # The order of the columns invites a wrong guess of the direction.
+    edges = pd.DataFrame(
+        {"credited": nodes["id"].array[ends[0]], "debited": nodes["id"].array[ends[1]]}
+    )
+    if timed:
+        edges["when"] = nodes["year"].to_numpy()[ends].max(0) + rng.integers(3, size=len(edges))
+    return {"edges": edge_columns(edges, rng), "nodes": nodes}
+
+
+def graph_tables(rng, null, kind="classes"):
+    graphs = cases_table(GRAPHS, kind, rng, null).assign(graph_id=range(GRAPHS))
+    sizes = rng.integers(3, 7, GRAPHS)
+    nodes = graphs.loc[np.repeat(range(GRAPHS), sizes)].reset_index(drop=True)
+    nodes = nodes.assign(id=[f"n{k}" for k in nodes.index], x=nodes["x"] + rng.random(len(nodes)))
+    linked = nodes["graph_id"].diff() == 0
+    edges = pd.DataFrame({"credited": nodes["id"][linked], "debited": nodes["id"].shift()[linked]})
+    return {"edges": edge_columns(edges, rng), "nodes": nodes}
+
+
+def pair_tables(rng, null, sides=False, test_file=False):
+    """Distinct pairs in the order of time, and then some of the first ones again."""
+    pairs = rng.permutation(np.argwhere(np.triu(np.ones((150, 150)), 1 - 150 * sides)))
+    pairs = pairs[null | (pairs[:, 0] % 3 == pairs[:, 1] % 3)][:2000]
+    pairs = np.r_[pairs, pairs[:200]]
+    ends = {"credited": [f"n{k}" for k in pairs[:, 1]]}
+    ends["debited"] = [f"{'u' if sides else 'n'}{k}" for k in pairs[:, 0]]
+    edges = edge_columns(pd.DataFrame(ends).assign(when=range(len(pairs))), rng)
+    edges["strength"] = edges["amount"] + 1
+    return (
+        {"edges": edges[:1800], "test_edges": edges[1800:2000]} if test_file else {"edges": edges}
+    )
+
+
+@dataclass(frozen=True)
+class Case:
+    task: str
+    tables: partial
+    options: dict = field(default_factory=dict)
+    settings: dict = field(default_factory=dict)
+
+    def files(self, null=False, seed=0):
+        tables = self.tables(np.random.default_rng(seed), null)
+        if "nodes" in tables and self.options.get("split_column") is None:
+            tables["nodes"] = tables["nodes"].drop(columns="split")
+        return tables
+
+    @property
+    def ignored(self):
+        return ["weight", "type", *["secret", "home"] * (self.task in ("node", "graph"))]
+
+    def read(self, files):
+        roles = {"source": "debited", "target": "credited", "task": self.task}
+        return gcn_core.read(**files, **roles, ignore=self.ignored, **self.options)
+
+    def config(self, **more):
+        return configure(**{"task": self.task, "epochs": 8} | self.settings | more)
+
+    def train(self, graph, **more):
+        return gcn_core.train(graph, **vars(self.config(**more)))
+
+
+def nodes(options=None, settings=None, **tables):
+    settings = {"edge_features": "all", "layer_norm": "batch"} | (settings or {})
+    return Case("node", partial(node_tables, **tables), options or {}, settings)
+
+
+def graphs(options=None, settings=None, **tables):
+    return Case("graph", partial(graph_tables, **tables), options or {}, settings or {})
+
+
+def pairs(task, options=None, **tables):
+    settings = {"hidden": 16, "weight_decay": 1e-4}
+    tables = partial(pair_tables, sides=task == "recommend", **tables)
+    return Case(task, tables, {"weight": "strength", "time": ""} | (options or {}), settings)
+
+
+DATED, GROUPED, OWN = {"split_by": "year"}, {"split_by": "home"}, {"split_column": "split"}
+CASES = {
+    "nodes at random": nodes(),
+    "nodes, a few a class": nodes(settings={"split": "per-class"}),
+    "nodes by the file": nodes(OWN),
+    "nodes by group": nodes(GROUPED),
+    "nodes by date": nodes(DATED),
+    "nodes and edges by date": nodes(DATED | {"time": "when"}, timed=True),
+    "nodes by date, sampled": nodes(DATED, {"fanout": 3, "batch_size": 128}),
+    "a rare class by date": nodes(DATED, kind="rare"),
+    "a number by date": nodes(DATED, kind="number"),
+    "tags by group": nodes(GROUPED, kind="tags"),
+    "graphs in folds": graphs(settings={"folds": 3}),
+    "a number for graphs in folds": graphs(settings={"folds": 3}, kind="number"),
+    "graphs at random": graphs(settings={"split": "random"}),
+    "graphs by the file": graphs(OWN),
+    "graphs by group": graphs(GROUPED),
+    "graphs by date": graphs(DATED),
+    "links at random": pairs("link"),
+    "links by time": pairs("link", {"time": "when"}),
+    "links by a test file": pairs("link", test_file=True),
+    "items at random": pairs("recommend"),
+    "items by time": pairs("recommend", {"time": "when"}),
+    "items by a test file": pairs("recommend", test_file=True),
+}
+each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+
+
+def test_every_task_has_cases():
+    assert {case.task for case in CASES.values()} == set(TASKS)
+
+
+def with_other_secrets(case, files, task):
+    """The graph with other ignored columns, later rows and test labels, but the same split."""
+    rng, files = np.random.default_rng(1), {part: table.copy() for part, table in files.items()}
+    for table in files.values():
+        for column in {*case.ignored} - {case.options.get("split_by")} & {*table}:
+            table[column] = rng.permutation(table[column].to_numpy())
+    edges = files["edges"]
+    if "test_edges" in files:
+        files["test_edges"] = files["test_edges"].assign(strength=9.0)[::2]
+    elif case.task in ("link", "recommend") and case.options["time"]:
+        files["edges"] = pd.concat([edges[:2000], *[edges[2000:2050]] * 9])
+    if case.options.get("split_by") == "year":
+        table, end = files["nodes"], task.graph.split_ends[1]
+        later = table["year"] > end
+        table.loc[later, ["x", "colour"]] = 1000.0, "purple"
+        dropped = table["id"][later & table["label"].isna()] if case.task == "node" else []
+        late = edges[["credited", "debited"]].isin([*table["id"][later]]).any(axis=1)
+        late |= edges.get("when", 0) > end
+        gone = edges[["credited", "debited"]].isin([*dropped]).any(axis=1)
+        files["edges"] = edges.assign(amount=edges["amount"] + 50 * late)[~gone]
+        files["nodes"] = table[~table["id"].isin(dropped)]
+    graph = case.read(files)
+    if graph.y is None or len(task.folds) > 1:
+        return graph
+    if graph.split is None:  # A drawn split is balanced over the labels.
+        return graph
+    parts = graph.split
+    labelled = np.flatnonzero((parts == TEST) & (graph.y >= 0))
+    others = np.arange(graph.num_nodes)
+    others[labelled] = labelled[::-1]
+    return replace(graph, y=graph.y[others], outcome=graph.outcome and graph.outcome[others])
+
+
+def learnt(folds):
+    return [(f.epochs, {k: np.asarray(v).tolist() for k, v in f.weights.items()}) for f in folds]
+
+
+@each_case
+def test_blind(case):
+    files = case.files()
+    run = case.train(graph := case.read(files))
+    other = with_other_secrets(case, files, run.task)
+    again = case.train(other)
+    assert learnt(again.folds) == learnt(run.folds)
+    assert (again.val, again.threshold) == (run.val, run.threshold)
+    fixed = {k: v for k, v in case.settings.items() if k in ("split", "folds")}
+    boards = (
+        gcn_core.search(g, trials=3, cache=False, **fixed).leaderboard for g in (graph, other)
+    )
+    assert_frame_equal(*boards, check_exact=True)
+
+
+@pytest.mark.parametrize("name", ["nodes at random", "graphs in folds", "graphs at random"])
+def test_blind_to_the_test_labels_of_a_drawn_split(name):
+    run = CASES[name].train(graph := CASES[name].read(CASES[name].files()))
+    tested = np.isin(np.arange(graph.num_nodes), run.task.nodes_of(run.task.cases["test"]))
+    flipped = replace(graph, y=np.where(tested, 1 - graph.y, graph.y))
+    setup = type(run.setup).for_task(replace(run.task, graph=flipped))
+    again = finish(fit_split(setup))
+    assert learnt([again]) == learnt([run])
+
+
+@pytest.mark.parametrize("name", ["nodes by date", "nodes and edges by date"])
+def test_the_diagnosis_is_blind(name):
+    case = CASES[name]
+    graph = case.read(files := case.files())
+    other = with_other_secrets(case, files, case.train(graph).task)
+    one, two = (gcn_core.diagnose(g, seeds=1, **vars(case.config())) for g in (graph, other))
+    trained = one.controls["name"] != "propagation alone"
+    assert_frame_equal(one.controls[trained], two.controls[trained], check_exact=True)
+    assert one.verdict == two.verdict
+
+
+@each_case
+def test_null(case):
+    """Over three data sets, since at two standard errors one in forty seems to gain."""
+    leads, claims = [], 0
+    for seed in range(3):
+        run = case.train(case.read(case.files(null=True, seed=seed)))
+        compared = gcn_core.baselines(run)
+        scores = compared.scores[run.task.metric]
+        leads.append(run.task.selector.lead(scores["model"], scores[run.task.trivial]))
+        claims += bool(
+            compared.graph_helps or CLAIMS_A_GAIN.search(compared.sentence.split(",")[0])
+        )
+        assert "nan" not in compared.sentence
+    assert np.mean(leads) < 0.1
+    assert claims == 0
+
+
+@each_case
+def test_round_trip(case):
+    files = case.files()
+    run = case.train(case.read(files))
+    write_run(run, file := io.BytesIO())
+    opened = gcn_core.open_run(file)
+    assert_frame_equal(opened.predictions(), table := run.predictions(), check_exact=True)
+    assert (opened.test, opened.threshold) == (run.test, run.threshold)
+    anew = opened.predict(read_like(opened.task, edges=files["edges"], nodes=files.get("nodes")))
+    if "split" in table:
+        unlabelled = run.task.y < 0
+        assert unlabelled.any()
+        assert_frame_equal(anew[unlabelled], table.loc[unlabelled, anew.columns], atol=1e-6)
+    elif case.task == "recommend":
+        assert_frame_equal(anew, table)
+    else:
+        assert set(anew["note"]) == {"already linked"}
+        assert {*zip(anew["source"], anew["target"], strict=True)} == {
+            *zip(files["edges"]["debited"], files["edges"]["credited"], strict=True)
+        }
+
+
+@each_case
+def test_a_worker_s_copy_of_the_graph_gives_the_same_result(case):
+    graph, trial = case.read(case.files()), Trial("any", case.config(), reports="estimate")
+    copy = pickle.loads(pickle.dumps(workers.portable(graph)))
+    here, there = (workers.carry_out(trial, one) for one in (graph, copy))
+    assert (there.val, there.measures, learnt(there.folds)) == (
+        here.val,
+        here.measures,
+        learnt(here.folds),
+    )
+    assert copy.key == graph.key
+
+
+@pytest.mark.parametrize("name", ["nodes by group", "links by time"])
+def test_a_search_in_processes_is_the_search_here(name, monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_A_PROCESS", 1e-6)
+    graph, base = CASES[name].read(CASES[name].files()), configure(task=CASES[name].task)
+    here, there = (
+        finish(search(graph, base, Limit(trials=4), workers=workers.Workers(cores=cores))).search
+        for cores in (1, 2)
+    )
+    assert_frame_equal(here.leaderboard, there.leaderboard, check_exact=True)
