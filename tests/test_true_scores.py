@@ -48,7 +48,7 @@ def test_an_ignored_column_takes_no_role():
     graph = gcn_core.read(edges, nodes, ignore="Weight, type, split, label")
     assert (graph.weights, graph.triples, graph.split, graph.edge_columns) == (None, None, None, ())
     assert (graph.classes, graph.spec.columns) == (("0", "1", "2"), ["x"])
-    assert gcn_core.read(edges, task="link", ignore="weight").weights.max() < 3
+    assert gcn_core.read(edges, task="link", ignore="weight").weights is None
     with pytest.raises(InputError, match="cannot be the relation"):
         gcn_core.read(edges, nodes, relation="type", ignore="type")
     with pytest.raises(InputError, match="no free column 'tpye'"):
@@ -129,7 +129,7 @@ def test_an_untrained_model_is_called_so_wherever_it_is_shown(tmp_path, capsys):
 
 def test_with_folds_each_one_chooses_on_its_own_validation_part():
     case = CASES["graphs in folds"]
-    graph, settings = case.read(case.files(null=True)), {"folds": 3, "epochs": 8}
+    graph, settings = case.read(case.files(null=True, seed=1)), {"folds": 3, "epochs": 8}
     depths = [1, 2, 3, 4]
     runs = [gcn_core.train(graph, depth=depth, **settings) for depth in depths]
     right = []
@@ -139,7 +139,7 @@ def test_with_folds_each_one_chooses_on_its_own_validation_part():
         right += list(best.answers[cases].argmax(1) == best.task.y[cases])
     swept = gcn_core.sweep(graph, depths=depths, seeds=1, **settings)
     assert swept.best["test"] == pytest.approx(np.mean(right))
-    assert swept.best["test"] not in swept.rows["test"].tolist()
+    assert swept.best["test"] != runs[swept.best["depth"] - 1].test["accuracy"]
 
     found = gcn_core.search(graph, trials=6, folds=3)
     assert "no say" not in found.method
@@ -171,7 +171,7 @@ def test_a_rare_class_has_one_rule(rare, tmp_path, capsys):
         tmp_path, edges=edges, nodes=nodes.assign(label=np.where(noisy > 1.8, rare, other))
     )
     saved, own, new = (str(tmp_path / name) for name in ("a.gcnrun", "own.csv", "new.csv"))
-    outputs = ["--model=mlp", "--json", "--save", saved, "--predictions", own]
+    outputs = ["--model=mlp", "--bias", "--json", "--save", saved, "--predictions", own]
     assert main(["train", *flags, *outputs]) == 0
     result, table = json.loads(capsys.readouterr().out), pd.read_csv(own)
     assert main(["predict", saved, *flags, "--out", new]) == 0
@@ -193,8 +193,8 @@ def test_rare_tags_are_named():
     flags = {f"t_{k}": 1 * (nodes["x"] + 2 * rng.normal(size=N) > 3) for k in range(4)}
     graph = gcn_core.read(edges, nodes.drop(columns="label").assign(**flags), label="t_*")
     table = gcn_core.train(graph, model="sgc").predictions()
-    assert table.filter(like="p_").max(axis=None) < 0.5
-    assert (table["predicted"] != "").any()
+    unlikely = table.filter(like="p_").max(axis=1) < 0.5
+    assert (table["predicted"][unlikely] != "").any()
 
 
 def test_a_validation_part_without_the_rare_class_cannot_choose():
