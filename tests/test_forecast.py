@@ -100,7 +100,7 @@ def test_teleporting_keeps_what_plain_propagation_loses():
         setup = Setup.of(gcn_core.load("two-blocks"), Config(model=model))
         return finish(filter(None, read_hops(setup, setup.task, 30)))[0]
 
-    assert deepest("gcn").hop == 30
+    assert deepest("gcn").depth == 30
     assert deepest("gcn").val < 0.6 < 0.9 < deepest("appnp").val
 
 

@@ -36,7 +36,7 @@ def graph_from(
         raise InputError("Name a graph with --dataset NAME, --edges FILE or --graph FILE.")
     graph = (read or gcn_core.read)(**files)
     if not quiet:  # A refusal is about to be the error, and need not be said twice.
-        warn(warning for warning in graph.report.warnings if warning != graph.report.refusal)
+        warn(warning for warning in graph.report.warnings if warning != graph.refusal)
     return graph
 
 

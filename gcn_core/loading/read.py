@@ -17,6 +17,7 @@ from gcn_core.loading.infer.schema import OPENING, guided, has_ends, schema_of
 from gcn_core.loading.notes import Notes, Used
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.table import RawGraph, Table
+from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import Change, Role
@@ -106,6 +107,7 @@ def read_by(schema: Schema | None, /, **arguments: Any) -> Graph:
     )
     del raw, blueprint
     pa.default_memory_pool().release_unused()  # Arrow would keep the text's memory to itself.
+    machine.release_memory()
     name = Path(next(iter(paths.values())) or "").name.split(".")[0]
     return replace(built, name=name or "graph", report=report)
 

@@ -100,7 +100,7 @@ def smoothing_operator(graph: Graph) -> sp.csr_array:
     scale = a.sum(axis=1) ** -0.5
     a.data *= np.repeat(scale, np.diff(a.indptr))
     a.data *= scale[a.indices]
-    return a
+    return a if a.nnz <= BLOCK_VALUES else a.astype(np.float32, copy=False)
 
 
 def dirichlet_energy(h: Matrix, operator: sp.csr_array) -> float:

@@ -44,7 +44,8 @@ class Adjacency:
     def of(cls, graph: Graph, norm: str = "symmetric", self_loops: bool = True) -> Self:
         matrix = _with_loops(graph.matrix) if self_loops else graph.matrix
         pattern = Pattern(matrix.indptr, matrix.indices, graph.num_nodes)
-        return cls(_normalised(pattern, matrix.data, norm), matrix.data, norm, graph.directed)
+        weights = np.broadcast_to(1.0, matrix.nnz) if graph.weights is None else matrix.data
+        return cls(_normalised(pattern, matrix.data, norm), weights, norm, graph.directed)
 
     @classmethod
     def typed(cls, graph: Graph) -> Self:

@@ -1,7 +1,9 @@
 """The memory and cores that this process may use: in a container, less than the machine has."""
 
+import ctypes
 import math
 import os
+import sys
 import threading
 import time
 
@@ -13,6 +15,12 @@ def free_memory() -> int:
     """In bytes."""
     free, budget = psutil.virtual_memory().available, proclimits.get_memory_budget()
     return min(free, budget.available) if budget else free
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. glibc keeps what many small blocks have left."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)
 
 
 def cores() -> int:

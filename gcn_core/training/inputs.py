@@ -137,19 +137,24 @@ class Inputs:
 
 def structure(graph: Graph) -> Attributes:
     """Each node's degree, its neighbours' degrees and how far it reaches, on a log scale."""
-    linked = sp.csr_array(graph.matrix != 0, dtype=np.float64)
+    linked = matrix = graph.matrix
+    if graph.weights is not None:
+        linked = sp.csr_array(matrix != 0, dtype=np.float64)
     degree = linked.sum(axis=1)
     log_degree = np.log1p(degree)
     count = np.maximum(degree, 1)
     mean = linked @ log_degree / count
+    degrees = sp.csr_array(
+        (log_degree[linked.indices], linked.indices, linked.indptr), matrix.shape
+    )
     columns = {
         "degree": log_degree,
         "neighbour_degree_mean": mean,
         "neighbour_degree_std": np.sqrt((linked @ log_degree**2 / count - mean**2).clip(0)),
-        "neighbour_degree_max": (linked * log_degree).max(axis=1).toarray(),
+        "neighbour_degree_max": degrees.max(axis=1).toarray(),
         "two_step_walks": np.log1p(linked @ degree),
         "in_degree": np.log1p(linked.sum(axis=0)),
-        "strength": np.log1p(graph.matrix.sum(axis=1)),
+        "strength": np.log1p(matrix.sum(axis=1)),
     }
     return Attributes(np.column_stack(list(columns.values())), tuple(columns))
 

@@ -170,7 +170,8 @@ class Graph:
     def matrix(self) -> sp.csr_array:
         """The sparse adjacency matrix A, symmetric unless the graph is directed."""
         weights = np.ones(self.num_edges) if self.weights is None else self.weights
-        stored = sp.csr_array((weights, tuple(self.edges)), (self.num_nodes,) * 2, np.float64)
+        ends = tuple(self.edges.astype(np.int32))  # With these, scipy's own indices are narrow too.
+        stored = sp.csr_array((weights, ends), (self.num_nodes,) * 2, np.float64)
         return stored if self.directed else sp.csr_array(stored + sp.triu(stored, 1).T)
 
     @cached_property

@@ -143,8 +143,8 @@ def test_one_boolean_column_is_a_mask(load, column, named, split):
 
 def test_a_label_of_one_class_says_so(load):
     graph = load(EDGES, nodes("label", ["fraud", "", "", "fraud"]))
-    assert "only one class, 'fraud', and 2 blanks" in graph.report.refusal
-    assert (graph.report.warnings, graph.spec.width) == ((graph.report.refusal,), 0)
+    assert "only one class, 'fraud', and 2 blanks" in graph.refusal
+    assert (graph.report.warnings, graph.spec.width) == ((graph.refusal,), 0)
 
 
 def test_tied_bins_warn_and_have_short_names(load):

@@ -193,4 +193,4 @@ def test_held_out_pairs_are_those_of_the_test_file_alone(task, train, test):
 def test_link_prediction_neither_needs_a_label_nor_reads_it_as_a_feature(load, labels):
     nodes = pd.DataFrame({"id": list("abc"), "label": labels.split(",")})
     graph = load("from,to\na,b\nb,c\n", nodes, task="link")
-    assert (graph.report.warnings, graph.report.refusal, graph.x) == ((), "", None)
+    assert (graph.report.warnings, graph.refusal, graph.x) == ((), "", None)

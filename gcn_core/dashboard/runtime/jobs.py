@@ -93,6 +93,7 @@ class Job(Generic[T]):
         return self._queue.place(self.owner) if self._queue and waits else 0
 
     def cancel(self) -> None:
+        """``latest`` is final from now on. The thread ends when its current step does."""
         self._cancelled.set()
 
     def withdraw(self) -> None:
@@ -120,7 +121,7 @@ class Job(Generic[T]):
             resumed = time.monotonic()
             for value in start():
                 self.seconds += time.monotonic() - resumed + self.delay
-                if value is not None:
+                if value is not None and not self.cancelled:
                     self.latest = value
                 if not self._may_go_on():
                     return

@@ -56,7 +56,7 @@ def status(jobs: Jobs, work: Work[T], job: Job[T], pausable: bool = False) -> No
             st.error(message(job.error))
         else:
             st.progress(*_progress(work, job))
-        if not job.running:
+        if job.cancelled or not job.running:
             label = "Try again" if job.error else "Start again"
             if st.button(label, key=f"again_{work.name}"):
                 jobs.restart(work)
@@ -90,7 +90,7 @@ def _progress(work: Work[T], job: Job[T]) -> tuple[float, str]:
     if isinstance(progress := getattr(job.latest, "progress", None), Progress):
         share, step = progress.share, progress.step or step
     if job.cancelled:
-        text = f"{'Stopping' if job.running else 'Stopped'}. {step}."
+        text = f"Stopped. {step}."
     elif job.paused:
         text = f"Paused. {step}."
     elif place := job.place:
@@ -104,4 +104,4 @@ def _progress(work: Work[T], job: Job[T]) -> tuple[float, str]:
 
 def _stop(job: Job[Any]) -> None:
     job.cancel()
-    job.wait(0.3)
+    job.wait(0.05)

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from gcn_core.dashboard.runtime import patches
 from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.session import Session
+from gcn_core.system import export
 
 
 def mirror(
@@ -39,3 +41,16 @@ def choice(session: Session, name: str, value: Any, help: str = "") -> dict[str,
         session.choose(**{name: tuple(new) if isinstance(new, list) else new})
 
     return mirror(name, value, changed, help)
+
+
+def download(label: str, content: Callable[[], str | bytes], file: str, **options: Any) -> None:
+    """A button for a file that is made only when it is asked for."""
+    st.download_button(
+        label, content, file, on_click="ignore", icon=":material/download:", **options
+    )
+
+
+def download_table(
+    label: str, table: Callable[[], pd.DataFrame], file: str, **options: Any
+) -> None:
+    download(label, lambda: export.table_bytes(table(), export.format_of(file)), file, **options)

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from gcn_core.experiments.diagnosis.readout import Readout
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.task import Answers, Task
@@ -58,15 +57,13 @@ class Control:
         return cls(first.name, first.config.depth, task, logits, float(fit), stopped, untrained)
 
     @classmethod
-    def of_readout(cls, task: Task, readout: Readout) -> Self:
-        return cls(PROPAGATION, readout.hop, task, (readout.logits,), readout.train)
+    def of_probe(cls, task: Task, hop: int, logits: Answers, name: str = PROPAGATION) -> Self:
+        """Answers that took no epochs: from the inputs after ``hop`` steps."""
+        return cls(name, hop, task, (logits,), task.score(logits, task.cases["train"]))
 
     @classmethod
     def of_guess(cls, task: Task) -> Self:
-        logits = task.guess()
-        return cls(
-            TITLES[task.trivial], 0, task, (logits,), task.score(logits, task.cases["train"])
-        )
+        return cls.of_probe(task, 0, task.guess(), TITLES[task.trivial])
 
     @property
     def title(self) -> str:

@@ -174,7 +174,7 @@ def _read_out(
     readouts = []
     for found in read_hops(setup, task, state.config.depth, setup.model.typed):
         if found:
-            readouts.append(Control.of_readout(task, found[0]))
+            readouts.append(found[0])
         yield state
     evidence = Evidence((Control.of_guess(task),), tuple(readouts), averages(setup))
     state = replace(state, evidence=evidence, done=state.done + 1)

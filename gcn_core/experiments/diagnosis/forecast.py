@@ -9,14 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gcn_core.experiments.diagnosis import connectivity
-from gcn_core.experiments.diagnosis.evidence import WORTHWHILE
-from gcn_core.experiments.diagnosis.readout import (
-    HOPS,
-    PROJECTED_WIDTH,
-    Readout,
-    node_task,
-    read_hops,
-)
+from gcn_core.experiments.diagnosis.controls import Control
+from gcn_core.experiments.diagnosis.evidence import WORTHWHILE, best
+from gcn_core.experiments.diagnosis.readout import HOPS, PROJECTED_WIDTH, node_task, read_hops
 from gcn_core.loading.summary import edge_homophily, neighbour_pairs
 from gcn_core.measures.smoothness import cosines
 from gcn_core.settings.config import Config
@@ -26,7 +21,7 @@ from gcn_core.tasks.task import TRAIN, VAL
 from gcn_core.training.setup import Setup
 from gcn_core.trials.rivals import other_rivals
 from gcn_core.trials.runner import results_of
-from gcn_core.trials.significance import gap, standard_error
+from gcn_core.trials.significance import standard_error
 from gcn_core.trials.store import RECENT
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -104,36 +99,36 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
 
     known_labels = np.where(np.isin(task.split.parts, (TRAIN, VAL)), task.y, -1)
     rival = other_rivals(task)["trees"]
-    linear: list[Readout] = []
-    trees: list[Readout] = []
+    linear: list[Control] = []
+    trees: list[Control] = []
     for found in read_hops(setup, task, HOPS[-1], typed=bool(graph.relations)):
         if found:
             readout, h = found
             linear.append(readout)
-            if readout.hop in TREE_HOPS:
-                trial = replace(rival, config=rival.config.but(depth=readout.hop))
+            if readout.depth in TREE_HOPS:
+                trial = replace(rival, config=rival.config.but(depth=readout.depth))
                 (result,) = yield from results_of(graph, [trial], state, RECENT)
-                trees.append(Readout.of(task, readout.hop, np.asarray(result.answers, np.float32)))
+                trees.append(Control.of_probe(task, readout.depth, np.asarray(result.answers)))
                 state = replace(state, tree_rows=(*state.tree_rows, _row(task, trees[-1])))
             row = _row(task, readout) | cosines(h, known_labels)
             state = replace(
-                state, rows=(*state.rows, row | {"receptive_field": fields[readout.hop]})
+                state, rows=(*state.rows, row | {"receptive_field": fields[readout.depth]})
             )
             state = _advised(state, task, linear, trees)
         yield state
 
 
-def _row(task: NodeTask, readout: Readout) -> dict[str, Any]:
-    margin = 2 * standard_error(task, readout.logits, task.cases["val"])
-    return {"hop": readout.hop, "train": readout.train, "val": readout.val, "margin": margin}
+def _row(task: NodeTask, readout: Control) -> dict[str, Any]:
+    margin = 2 * standard_error(task, readout.logits[0], task.cases["val"])
+    return {"hop": readout.depth, "train": readout.train, "val": readout.val, "margin": margin}
 
 
 def _advised(
-    state: Forecast, task: NodeTask, linear: Sequence[Readout], trees: Sequence[Readout]
+    state: Forecast, task: NodeTask, linear: Sequence[Control], trees: Sequence[Control]
 ) -> Forecast:
     plain, sentence = _recommend(task, linear, "a linear probe")
-    depth, top = plain, _peak(task, linear)
-    lead = gap(task, [_peak(task, trees).logits], [top.logits], "val")
+    depth, top = plain, best(linear)
+    lead = best(trees).over(top)
     if lead.clearly_above:
         depth, sentence = _recommend(task, trees, "boosted trees")
         sentence += (
@@ -147,34 +142,28 @@ def _advised(
     return replace(state, best_depth=depth, plain_depth=plain, sentence=sentence)
 
 
-def _recommend(task: NodeTask, readouts: Sequence[Readout], probe: str) -> tuple[int, str]:
+def _recommend(task: NodeTask, readouts: Sequence[Control], probe: str) -> tuple[int, str]:
     """The fewest hops that trail the peak neither clearly nor by much, and a sentence on them."""
-    metric, write, peak = task.selector, task.selector.write, _peak(task, readouts)
-    gaps = ((one, gap(task, [peak.logits], [one.logits], "val")) for one in readouts)
+    metric, write, peak = task.selector, task.selector.write, best(readouts)
+    gaps = ((one, peak.over(one)) for one in readouts)
     possible = [(one, behind.size) for one, behind in gaps if not behind.clearly_above]
     enough = next((one for one, behind in possible if behind < WORTHWHILE), peak)
     structural = task.config.inputs == "structure"
     none, start = "no graph at all", "without the graph"
     if structural:
         none, start = "the structural inputs with no propagation", "on the structural inputs alone"
-    text = (
-        f"Try {f'depth {enough.hop}' if enough.hop else none}: the validation {metric.title} of "
-        f"{probe} is {write(readouts[0].val)} {start}"
-    )
-    if enough.hop and enough is not peak:
-        text += f" and {write(enough.val)} at hop {enough.hop}"
-    text += f", and peaks at hop {peak.hop}, at {write(peak.val)}" if peak.hop else ", its peak"
+    text = f"Try depth {enough.depth}" if enough.depth else f"Try {none}"
+    text += f": the validation {metric.title} of {probe} is {write(readouts[0].val)} {start}"
+    if enough.depth and enough is not peak:
+        text += f" and {write(enough.val)} at hop {enough.depth}"
+    text += f", and peaks at hop {peak.depth}, at {write(peak.val)}" if peak.depth else ", its peak"
     text += "." if enough is peak else ", which is within noise."
-    if possible and possible[0][0].hop < enough.hop:
+    if possible and possible[0][0].depth < enough.depth:
         text += (
             f" With {len(task.cases['val']):,} validation nodes there are too few to tell: hop "
-            f"{possible[0][0].hop} may be as good."
+            f"{possible[0][0].depth} may be as good."
         )
-    return enough.hop, text
-
-
-def _peak(task: NodeTask, readouts: Sequence[Readout]) -> Readout:
-    return max(readouts, key=lambda readout: task.selector.merit(readout.val))
+    return enough.depth, text
 
 
 def _notes(setup: Setup) -> tuple[str, ...]:

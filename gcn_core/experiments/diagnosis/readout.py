@@ -1,14 +1,13 @@
 """Propagation alone: what a linear classifier can still read from ÂᴷX, with no network to train."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gcn_core.experiments.diagnosis.controls import Control
 from gcn_core.measures.record import narrow
 from gcn_core.settings.config import Config, applies
 from gcn_core.system.errors import InputError
@@ -34,20 +33,6 @@ far too faint for gradient descent to use.
 """
 
 
-@dataclass(frozen=True, eq=False)
-class Readout:
-    """A probe's answers from the features after ``hop`` steps, and its scores."""
-
-    hop: int
-    logits: Floats
-    train: float
-    val: float
-
-    @classmethod
-    def of(cls, task: NodeTask, hop: int, logits: Floats) -> Self:
-        return cls(hop, logits, *(task.score(logits, task.cases[p]) for p in ("train", "val")))
-
-
 def node_task(graph: Graph, config: Config) -> NodeTask:
     """The task of a forecast or a diagnosis, which are only for the labels of nodes."""
     if "diagnosis" not in task_named(config.task).offers:
@@ -57,7 +42,7 @@ def node_task(graph: Graph, config: Config) -> NodeTask:
 
 def read_hops(
     setup: Setup, task: NodeTask, depth: int, typed: bool = False
-) -> Iterator[tuple[Readout, Floats] | None]:
+) -> Iterator[tuple[Control, Floats] | None]:
     """A probe and the features it read, at each of ``HOPS`` below ``depth`` and at ``depth``.
 
     With ``typed``, hop k also reads the counts of each type of edge, propagated k − 1 times: what
@@ -88,7 +73,7 @@ def read_hops(
             for scores in _ridge(rows, task):
                 logits = np.zeros((len(h), task.outputs), np.float32)
                 logits[known] = scores
-                fits.append(Readout.of(task, hop, logits))
+                fits.append(Control.of_probe(task, hop, logits))
                 yield None
             yield max(fits, key=lambda readout: task.selector.merit(readout.val)), h
 

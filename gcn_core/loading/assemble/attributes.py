@@ -110,13 +110,14 @@ def _numbers(fields: list[NodeField], at: dict[Listing, Ints], notes: Notes) -> 
                     f"{column.cite(int(stray.argmax()))} is not a finite number. Such cells "
                     f"({stray.sum():,} in this column) count as blank; correct them to use them."
                 )
-    matrix = np.empty((len(values), len(at[fields[0].listing])))
+    precision = np.result_type(*{precision_for(own[:, None]) for own in values})
+    matrix = np.empty((len(values), len(at[fields[0].listing])), precision)
     for row, field, own in zip(matrix, fields, values, strict=True):
         row[:] = own[at[field.listing]]
     for listing, rows in at.items():
         matrix[np.ix_(np.array([f.listing is listing for f in fields]), rows < 0)] = np.nan
     titles = tuple(field.column.name for field in fields)
-    return Attributes(np.ascontiguousarray(matrix.T, precision_for(matrix.T)), titles)
+    return Attributes(np.ascontiguousarray(matrix.T), titles)
 
 
 def _note_blanks(

@@ -49,8 +49,7 @@ def read_delimited(name: str, text: str, part: str, options: ReadOptions) -> Tab
     width = len(rows[start].cells)
     if padded := _complete_header(body, rows[start:], separator):
         body, width = padded, width + 1
-    # The two added line ends make an empty last row, unless an open quote swallows them.
-    grid = _parse(name, body + "\n\n", separator, width, rows[start].line)
+    grid = _parse(name, body, separator, width, rows[start].line)
     cells = (cell for row in rows[start:] for cell in row.cells if "," in cell)
     grid = replace(grid, decimal_comma=separator != "," and has_decimal_commas(cells, separator))
     if '"""' in text:
@@ -201,9 +200,10 @@ def _complete_header(body: str, rows: list[Row], separator: str) -> str | None:
 
 def _parse(name: str, text: str, separator: str, width: int, first: int) -> Table:
     """Every row from line ``first`` on, as trimmed text under numbered columns."""
-    count = text.count("\n") - 2
+    count = text.count("\n")
     check_size(name, count, width)
-    data = text.encode()
+    # The two added line ends make an empty last row, unless an open quote swallows them.
+    data = text.encode() + b"\n\n"
     skipped: dict[int, str] = {}
     ragged: list[Any] = []
 

@@ -89,8 +89,10 @@ class Trees(Layerless):
 
 
 def _outputs(setup: Setup, weights: Weights, rows: int) -> Floats:
-    """For the first so many cases."""
-    columns = [column for block in blocks(setup, weights) for column in split(block[:rows])]
+    """For the first so many cases. Only the columns that a tree tests are held."""
+    tested, unread = set(weights["column"].tolist()), np.zeros(0, np.float32)
+    every = (column for block in blocks(setup, weights) for column in block[:rows].T)
+    columns = [c.astype(np.float32) if j in tested else unread for j, c in enumerate(every)]
     return _answers(setup, weights, columns, rows)
 
 

@@ -56,7 +56,7 @@ def show(session: Session) -> None:
         if upload and not (session.attempt and session.attempt.files is upload.files):
             corrections = Corrections(session, upload, "read")
             corrections.roles()
-            corrections.others(expanded=bool(report.refusal))
+            corrections.others(expanded=bool(graph.refusal))
     if job and (look := job.result):
         _pictures(graph, look)
         if upload:

@@ -11,13 +11,13 @@ from gcn_core.dashboard.runtime.charts import chart, once
 from gcn_core.dashboard.runtime.display import duration, literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
+from gcn_core.dashboard.runtime.widgets import download, download_table
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.depth import plan
 from gcn_core.experiments.sweep.grid import estimate, run_sweep
 from gcn_core.experiments.sweep.result import BASELINE, Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.plots import scores
-from gcn_core.system import export
 from gcn_core.system.errors import InputError
 
 
@@ -81,19 +81,13 @@ def _outcome(session: Session, result: Sweep, command: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if (best := result.best) and st.button(f"Train at depth {best['depth']}", type="primary"):
             place = (best["variant"], best["depth"])
-            session.use_settings(
-                next(
-                    cell.config for cell in result.cells if (cell.name, cell.config.depth) == place
-                )
+            found = (
+                cell.config for cell in result.cells if (cell.name, cell.config.depth) == place
             )
+            session.use_settings(next(found))
             navigation.go("train")
-        content = export.table_bytes(result.table, "csv")
-        st.download_button(
-            "Download CSV", content, "sweep.csv", on_click="ignore", icon=":material/download:"
-        )
-        st.download_button(
-            "LaTeX", result.to_latex(), "sweep.tex", on_click="ignore", icon=":material/download:"
-        )
+        download_table("Download CSV", lambda: result.table, "sweep.csv")
+        download("LaTeX", result.to_latex, "sweep.tex")
         deepest = result.cells[-1].config.depth
         if not session.diagnosable:
             st.page_link(navigation.page("diagnose"), label="Build a report")

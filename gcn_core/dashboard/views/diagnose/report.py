@@ -10,6 +10,7 @@ from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import train_baseline
+from gcn_core.dashboard.runtime.widgets import download
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.study import Study, study
 from gcn_core.plots.report import report
@@ -42,11 +43,5 @@ def show(session: Session, found: Diagnosis | None) -> None:
     work = Work("report", key, start, "report", "results")
     job = panel.follow(session.jobs, work, button="Build the report", look="secondary")
     if job and (done := job.result):
-        st.download_button(
-            "Download the report",
-            lambda: report(replace(done, diagnosis=found)),
-            "report.html",
-            "text/html",
-            key="report_file",
-            on_click="ignore",
-        )
+        page = replace(done, diagnosis=found)
+        download("Download the report", lambda: report(page), "report.html", key="report_file")

@@ -9,14 +9,13 @@ from gcn_core.dashboard.runtime.display import duration, literal, message, score
 from gcn_core.dashboard.runtime.jobs import Job
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
-from gcn_core.dashboard.runtime.widgets import choice
+from gcn_core.dashboard.runtime.widgets import choice, download, download_table
 from gcn_core.dashboard.views.search import start
 from gcn_core.experiments.search.loop import Searching
 from gcn_core.experiments.search.result import Search
 from gcn_core.plots import families
 from gcn_core.settings import serving
 from gcn_core.settings.own_layer import OwnLayer
-from gcn_core.system import export
 
 BUDGETS = (10, 30, 60, 120, 600)
 ABOUT = (
@@ -58,16 +57,8 @@ def _winner(session: Session, job: Job[Searching], found: Search) -> None:
         if st.button("Open the winner on Train", type="primary"):
             show_run(session, found.best)
             navigation.go("train")
-        st.download_button(
-            "Predictions",
-            lambda: export.table_bytes(found.predictions(), "csv"),
-            "predictions.csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-        st.download_button(
-            "LaTeX", found.to_latex, "search.tex", on_click="ignore", icon=":material/download:"
-        )
+        download_table("Predictions", found.predictions, "predictions.csv")
+        download("LaTeX", found.to_latex, "search.tex")
         if job.finished and not serving.shared() and st.button("Search further"):
             session.jobs.restart(start.work(session))
             st.rerun()

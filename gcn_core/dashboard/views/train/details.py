@@ -9,9 +9,9 @@ from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
+from gcn_core.dashboard.runtime.widgets import download_table
 from gcn_core.dashboard.views.train.ranked import against_truth
 from gcn_core.plots import overview
-from gcn_core.system import export
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import per_class
@@ -104,6 +104,5 @@ def _links(session: Session, run: Run) -> None:
             except InputError as error:
                 st.error(message(str(error)))
                 return
-            content = export.table_bytes(table, "csv")
-            st.download_button("Scored pairs", content, "pairs.csv", on_click="ignore")
+            download_table("Scored pairs", table.copy, "pairs.csv")
             st.dataframe(table.head(1000), hide_index=True, height=200)

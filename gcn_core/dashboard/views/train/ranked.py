@@ -15,8 +15,8 @@ from gcn_core.dashboard.runtime.display import control, literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
+from gcn_core.dashboard.runtime.widgets import download_table
 from gcn_core.plots import truth
-from gcn_core.system import export
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Request
 from gcn_core.training import new_data
@@ -95,16 +95,8 @@ def _follow(
         with st.container(horizontal=True, key=f"files_{name}"):
             for label, table in (("This list", listed.table), ("All predictions", listed.every)):
                 if table is not None:
-                    content = partial(export.table_bytes, table, "csv")
                     file = f"{name}{'_all' * (table is listed.every)}.csv"
-                    st.download_button(
-                        label,
-                        content,
-                        file,
-                        key=file,
-                        on_click="ignore",
-                        icon=":material/download:",
-                    )
+                    download_table(label, table.copy, file, key=file)
 
 
 def _draw(listed: Listed) -> None:

@@ -1,6 +1,6 @@
 """A finished run: what its score is worth, where it errs, and what can be taken away."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
+from gcn_core.dashboard.runtime.widgets import download, download_table
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import details, ranked
 from gcn_core.experiments.baselines import Comparison, at_random, beside_random, compare
@@ -114,20 +115,10 @@ def _table_downloads(run: Run, threshold: float | None) -> None:
     first = int("ids" in run.setup.inputs.source)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox("Format", export.FORMATS, width=110)
-
-        def offer(label: str, table: Callable[[], pd.DataFrame], primary: bool = False) -> None:
-            st.download_button(
-                label,
-                lambda: export.table_bytes(table(), format),
-                f"{label.lower()}.{format}",
-                on_click="ignore",
-                type="primary" if primary else "secondary",
-                icon=":material/download:",
-            )
-
         if run.predicts:
-            offer("Predictions", partial(run.predictions, threshold), primary=True)
-        offer("Measures", lambda: run.layers)
+            table = partial(run.predictions, threshold)
+            download_table("Predictions", table, f"predictions.{format}", type="primary")
+        download_table("Measures", lambda: run.layers, f"measures.{format}")
         offered = range(first, len(names))
         layer = st.selectbox(
             "Layer to embed",
@@ -136,7 +127,7 @@ def _table_downloads(run: Run, threshold: float | None) -> None:
             names.__getitem__,
             width=140,
         )
-        offer("Embeddings", partial(run.embeddings, layer))
+        download_table("Embeddings", partial(run.embeddings, layer), f"embeddings.{format}")
     words = pd.DataFrame({"text": run.graph.ids.append(pd.Index(run.graph.label_names, dtype=str))})
     if format == "csv" and export.needs_guard(words):
         st.caption(export.GUARD_NOTE)
@@ -157,10 +148,4 @@ def _keep(session: Session, run: Run) -> None:
             st.toast(literal(f"Kept as “{kept.name}”. It is listed on the Runs page."))
         except InputError as error:
             st.error(message(str(error)))
-    st.download_button(
-        "Run file",
-        partial(kept_runs.contents, run),
-        kept_runs.file_name(run),
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    download("Run file", partial(kept_runs.contents, run), kept_runs.file_name(run))

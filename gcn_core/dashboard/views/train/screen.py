@@ -162,7 +162,7 @@ def _status(session: Session, live: Live) -> None:
     training, run = live.training, live.run
     with st.container(key="status"):
         if not (session.trains or training.error):
-            why = session.graph.report.refusal or "This graph has no labels."
+            why = session.graph.refusal or "This graph has no labels."
             st.info(message(f"{why} Its untrained layers are shown. The label is set on Data."))
         elif run and training.finished:
             with st.container(horizontal=True, vertical_alignment="center"):

@@ -6,11 +6,11 @@ import streamlit as st
 
 from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
+from gcn_core.dashboard.runtime.widgets import download_table
 from gcn_core.dashboard.views.train.ranked import reasons
 from gcn_core.measures.projection import sample
 from gcn_core.measures.record import KEPT_ROWS
 from gcn_core.plots.panels import Marks
-from gcn_core.system import export
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.run import Run
 from gcn_core.values.features import Ints
@@ -77,13 +77,7 @@ def listing(session: Session, run: Run | None, nodes: Ints, neighbours: Ints) ->
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(text)
         st.space("stretch")
-        st.download_button(
-            "Download these",
-            lambda: export.table_bytes(found, "csv"),
-            "picked.csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        download_table("Download these", found.copy, "picked.csv")
         st.button("Clear", on_click=st.session_state.pop, args=("picked_rows", None))
     st.dataframe(found.head(LISTED), hide_index=True, height=min(len(found), 5) * 35 + 38)
     if run and run.predicts and "reasons" in run.task.offers and len(nodes) == 1:
