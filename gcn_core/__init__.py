@@ -24,6 +24,7 @@ __all__ = [
     "smoothness",
     "sweep",
     "train",
+    "watch",
 ]
 
 # Names are imported on first use, so that reading a file or asking for --help loads no torch.
@@ -39,6 +40,7 @@ _HOMES = {
     "probe": "measures.probe",
     "read": "loading.read",
     "smoothness": "measures.tensors",
+    "watch": "plots.watch",
 }
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from gcn_core.loading.read import read
     from gcn_core.measures.probe import probe
     from gcn_core.measures.tensors import smoothness
+    from gcn_core.plots.watch import watch
     from gcn_core.settings.config import Config
     from gcn_core.system.errors import InputError
     from gcn_core.training.run import Run

@@ -25,6 +25,7 @@ from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import SEARCH_SETTINGS, configure
 from gcn_core.system.errors import InputError
 from gcn_core.system.places import user_folder
+from gcn_core.system.words import count_of
 from gcn_core.training.loop import finish, fit
 from gcn_core.training.run import Run
 from gcn_core.trials.rivals import baseline_config
@@ -107,7 +108,7 @@ def sweep(
     store = Store(user_folder("cells")) if cache else None
     steps = _sweep.run_sweep(graph, trials, store, Workers(scheduler))
     start = next(steps)
-    title = f"sweep of about {start.estimate:,.0f} s, {start.reused} runs reused"
+    title = f"sweep of about {start.estimate:,.0f} s, {count_of(start.reused, 'run')} reused"
     return follow(steps, progress, title)
 
 
@@ -197,7 +198,7 @@ def follow(steps: Iterable[T | None], progress: Watcher, title: str) -> T:
     rest, last = iter(steps), None
     steps = chain([next(rest)], rest)  # Bad input fails here, before a bar is drawn.
     with tqdm(
-        desc=title, leave=False, mininterval=0.5, miniters=0, disable=callable(progress)
+        desc=title, leave=False, delay=0.2, mininterval=0.5, miniters=0, disable=callable(progress)
     ) as bar:
         for step in steps:
             if isinstance(now := getattr(step, "progress", step), Progress):

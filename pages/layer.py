@@ -26,10 +26,9 @@ switch.container(horizontal_alignment="right").segmented_control(
 )
 
 if view == "worked":
-    worked.walk_through(worked.editor())
-    if st.button("Watch it happen in 32 layers on Cora", type="primary"):
-        use_example(session, "Collapsed")
-        navigation.go("train")
+    worked.walk_through(worked.editor(session))
+    label = "Watch it happen in 32 layers on Cora"
+    navigation.button(label, "train", lambda: use_example(session, "Collapsed"), type="primary")
 else:
     graphs.show(session)
     settings.show(session)

@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     common.show(
         arguments,
         {key: getattr(found, key) for key in KEYS},
-        f"Scores are {metric_named(found.metric).title}. Trees and the modern GCN have one seed.\n"
+        f"Scores are {metric_named(found.metric).title}. Other kinds of model have one seed.\n"
         + common.text_table(found.controls, write),
         "\n".join(f"- {finding.text}" for finding in found.findings),
         f"{VERDICTS[found.verdict]} ({found.verdict}). {found.summary}",

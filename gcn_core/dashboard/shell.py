@@ -29,11 +29,15 @@ def route() -> None:
     visitor.admit()
     server.warn_if_exposed()
     charts.load_plotly()
-    if navigation.leaving():
+    if navigation.leaving(chosen.title):
         return
     session = current()
     st.session_state["routed"] = chosen.title
+    running = jobs.alive(session.visitor)
     chosen.run()
+    # One that ended while the page was drawn is shown as under way, and yet nothing polls it.
+    if any(job.finished and session.jobs.holds(job) for job in running):
+        st.rerun()
     session.write_address()
     with st.sidebar:
         _heartbeat(session)

@@ -42,7 +42,7 @@ def sample(total: int, limit: int) -> Ints:
 
 def drawn_layers(trace: Trace, every: bool = True) -> tuple[int, ...]:
     """All layers, or as many as fit in a row: the first two, the last two, and some between."""
-    count = len(trace.activations) - (trace.number is not None)  # One number has no direction.
+    count = len(trace.activations)
     if every or count <= IN_A_ROW:
         return tuple(range(count))
     return (0, *np.linspace(1, count - 2, IN_A_ROW - 3).round().astype(int).tolist(), count - 1)
@@ -51,6 +51,19 @@ def drawn_layers(trace: Trace, every: bool = True) -> tuple[int, ...]:
 def drawn_nodes(trace: Trace, layers: tuple[int, ...]) -> Ints:
     """The nodes in each panel. More panels are smaller, and get fewer."""
     return sample(len(trace.ids), int(np.clip(30_000 / len(layers), 500, 3000)))
+
+
+def is_number(trace: Trace, layer: int) -> bool:
+    """Whether the layer is the predicted number, which has a size but no direction."""
+    return trace.number is not None and layer == len(trace.activations) - 1
+
+
+def _number_line(values: Floats) -> Floats:
+    """From left to right, and spread out from top to bottom so that all can be seen."""
+    values = np.where(np.isfinite(values), values, np.nan).astype(float)
+    low, high = np.nanquantile(values, [0.005, 0.995]) if np.isfinite(values).any() else (0, 0)
+    across = (2 * values - low - high) / (high - low or 1)
+    return np.c_[across, np.random.default_rng(0).uniform(-0.4, 0.4, len(values)) + 0 * across]
 
 
 def linear_layout(h: Floats) -> Floats:
@@ -127,6 +140,9 @@ def layouts(
     points = None
     for place, k in enumerate(layers):
         h = trace.activations[k]
+        if is_number(trace, k):
+            yield _number_line(h[nodes, 0])
+            continue
         if earlier and earlier.trace.activations[k] is h:  # A layer that does not learn stays put.
             yield earlier.layouts[place]
             continue
@@ -142,8 +158,8 @@ def linear_picture(trace: Trace, earlier: Picture | None = None, every: bool = T
     return Picture(trace, "PCA", tuple(found), layers)
 
 
-def umap_picture(trace: Trace) -> Picture:
-    layers = drawn_layers(trace)
+def umap_picture(trace: Trace, every: bool = True) -> Picture:
+    layers = drawn_layers(trace, every)
     # On leaving, this also undoes numba's change to the thread count, which torch shares.
     with threadpool_limits(1):
         return Picture(trace, "UMAP", tuple(layouts(trace, layers, umap_layout)), layers)

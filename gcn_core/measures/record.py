@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from gcn_core.measures import smoothness
 from gcn_core.measures.projection import sample
+from gcn_core.system.words import count_of
 from gcn_core.values.features import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace
@@ -129,6 +130,26 @@ def mean_layers(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return table.assign(collapsed=(table["kind"] != "input") & smoothness.is_collapsed(table))
 
 
+def in_plain_words(trace: Trace) -> str:
+    """``describe`` for a newcomer: what to see, without the measures."""
+    layers, what = trace.layers, "the nodes of a graph" if trace.pooled else "the nodes"
+    if len(broken := layers[layers["zero_rows"].isna()]):
+        return f"The values explode: from {broken['name'].iloc[0]} on they are too large to hold."
+    inner = layers.iloc[1:-1] if len(layers) > 2 else layers.iloc[1:]
+    collapsed, start = inner[inner["collapsed"]], "The values explode. " * _explodes(layers)
+    noun = "hidden layer" if len(layers) > 2 else "layer"
+    if collapsed.empty or (len(layers) == 2 and trace.number is not None):
+        return f"{start}No {noun} has collapsed: {what} stay apart."
+    first, count = collapsed.iloc[0], f"{len(collapsed)} of {count_of(len(inner), noun)}"
+    state = "fall silent" if first["zero_rows"] >= smoothness.COLLAPSED else "look nearly alike"
+    return f"{start}{count} collapsed: {what} {state} there, first in {first['name']}."
+
+
+def _explodes(layers: pd.DataFrame) -> bool:
+    lengths = layers.get("mean_length", pd.Series([0.0]))  # A stored trace may lack them.
+    return bool(lengths.max() > EXPLODED * max(lengths.iloc[0], 1))
+
+
 def describe(layers: pd.DataFrame, trace: Trace | None = None) -> str:
     """One plain sentence on what the measures show. It names no cause, having tested none."""
     broken = layers[layers["zero_rows"].isna()]
@@ -154,8 +175,10 @@ def describe(layers: pd.DataFrame, trace: Trace | None = None) -> str:
     finding = f"no {'hidden ' * bool(count)}layer has collapsed"
     if len(collapsed):
         first = collapsed["name"].iloc[0]
-        finding = f"{count} of {len(layers) - 1} layers collapsed, the first being {first}"
-    lengths = layers.get("mean_length", pd.Series([0.0]))  # A stored trace may lack them.
-    if lengths.max() > EXPLODED * max(lengths.iloc[0], 1):
-        finding = f"values explode, to rows of length {lengths.max():.1g}, and {finding}"
+        finding = (
+            f"{count} of {count_of(len(layers) - 1, 'layer')} collapsed, the first being {first}"
+        )
+    if _explodes(layers):
+        longest = layers["mean_length"].max()
+        finding = f"values explode, to rows of length {longest:.1g}, and {finding}"
     return f"{finding[0].upper()}{finding[1:]}: {state}."

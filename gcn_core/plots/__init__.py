@@ -26,17 +26,19 @@ def layers(trace: Trace, view: str = "umap") -> Any:
     picture = (projection.linear_picture if view == "linear" else projection.umap_picture)(trace)
     caption = "<br>".join(textwrap.wrap(panels.caption(picture, view == "sized"), 140))
     title = {"text": caption, "font": {"size": 12}, "x": 0.01}
-    return _plotly(panels.panels(picture, sized=view == "sized"), title=title, margin_t=60)
+    return style.for_notebook(
+        panels.panels(picture, sized=view == "sized"), title=title, margin_t=60
+    )
 
 
 def similarity(trace: Trace, layer: int = -2) -> Any:
     """Mean cosine by layer, with one layer's distribution and heatmap."""
-    return _plotly(cosine.similarity(trace, layer))
+    return style.for_notebook(cosine.similarity(trace, layer))
 
 
 def depth(result: Sweep) -> Any:
     """Test score against depth, beside the MLP's, with the cosine below."""
-    return _plotly(scores.depth(result))
+    return style.for_notebook(scores.depth(result))
 
 
 def smoothness(
@@ -48,26 +50,22 @@ def smoothness(
     that ``gcn_core.replay`` gives.
     """
     if isinstance(source, Sweep):
-        return _plotly(smoothing.by_depth(source, measure))
+        return style.for_notebook(smoothing.by_depth(source, measure))
     table = source.layers if isinstance(source, Run | Trace) else source
     if not (isinstance(table, pd.DataFrame) and "layer" in table):
         raise InputError("Give a sweep, a run, a trace or the table of gcn_core.replay.")
-    return _plotly((smoothing.by_epoch if "epoch" in table else smoothing.by_layer)(table, measure))
+    return style.for_notebook(
+        (smoothing.by_epoch if "epoch" in table else smoothing.by_layer)(table, measure)
+    )
 
 
 def influence(source: Run | pd.DataFrame) -> Any:
     """A run's ``influence`` by distance, or a table of that, beside its receptive field."""
-    return _plotly(smoothing.influence(source.influence() if isinstance(source, Run) else source))
+    return style.for_notebook(
+        smoothing.influence(source.influence() if isinstance(source, Run) else source)
+    )
 
 
 def predicted(run: Run, of: str | None = None) -> Any:
     """A number's test predictions against the truth, or the calibration of a class or a tag."""
-    return _plotly(truth.against_truth(run, of)[0])
-
-
-def _plotly(figure: style.Figure, **layout: Any) -> Any:
-    from plotly.graph_objects import Figure
-
-    # Importing Streamlit makes a template of near-black placeholders the default.
-    white = {"template": "none", "paper_bgcolor": "white", "plot_bgcolor": "white"}
-    return Figure(figure).update_layout(**white, **layout)
+    return style.for_notebook(truth.against_truth(run, of)[0])

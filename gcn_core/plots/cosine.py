@@ -1,15 +1,16 @@
 """Cosine similarity: by layer, and for one layer as a distribution and a heatmap."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gcn_core.measures.projection import sample
-from gcn_core.measures.smoothness import COLLAPSED, unit_rows
+from gcn_core.measures.projection import is_number, sample
+from gcn_core.measures.smoothness import unit_rows
 from gcn_core.plots import style
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Floats
+from gcn_core.values.features import Floats, Ints
 from gcn_core.values.trace import Trace
 
 HEATMAP_NODES = 120
@@ -18,61 +19,68 @@ SERIES = {
     "same_class_cosine": ("same class", style.BLUE),
     "different_class_cosine": ("different classes", style.ORANGE),
 }
-_SCALE = [[0, "#B35806"], [0.5, "#F7F7F7"], [0.75, "#74ADD1"], [1, "#08306B"]]
-# A zero row has no cosine. Left white, its stripe would read as a cosine of 0.
-_BEHIND_HEATMAP = {
-    **{"type": "rect", "layer": "below", "fillcolor": style.GREY, "line": {"width": 0}},
-    **{"xref": "x3 domain", "yref": "y3 domain", "x0": 0, "x1": 1, "y0": 0, "y1": 1},
-}
+_BANDED = {"same class": "same band", "different classes": "different bands"}
 
 
-def cosine_lines(x: Any, table: pd.DataFrame, **options: Any) -> list[dict[str, Any]]:
-    return [
-        style.line(name, x, table[column], colour, mode="lines+markers", legendgroup=name) | options
-        for column, (name, colour) in SERIES.items()
-        if table[column].notna().any()
-    ]
+def cosine_lines(x: Any, table: pd.DataFrame, banded: bool, **options: Any) -> list[dict[str, Any]]:
+    """``banded`` says that the classes are bands of a number."""
+    lines = []
+    for column, (name, colour) in SERIES.items():
+        name = _BANDED.get(name, name) if banded else name
+        if table[column].notna().any():
+            look = {"mode": "lines+markers", "legendgroup": name}
+            lines.append(style.line(name, x, table[column], colour) | look | options)
+    return lines
 
 
-def by_layer(trace: Trace, height: int) -> style.Figure:
-    """Mean cosine from the input to the output, and the line above which a layer has collapsed."""
-    threshold = {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "y0": COLLAPSED,
-        "y1": COLLAPSED,
-    }
-    threshold["line"] = {"color": style.RED, "width": 1, "dash": "dot"}
-    label = {"text": "collapsed", "font": {"color": style.RED, "size": 11}, "showarrow": False}
-    label |= {"xref": "paper", "x": 0, "xanchor": "left", "y": COLLAPSED, "yanchor": "bottom"}
-    x, y = _axes(trace.layers)
-    return style.figure(
-        _curves(trace), height, xaxis=x, yaxis=y, shapes=[threshold], annotations=[label]
-    )
+def means(trace: Trace) -> Iterator[tuple[str, str, Floats]]:
+    """The name, the colour and the value at each layer of each mean cosine that there is."""
+    for column in SERIES:
+        values = trace.layers[column].to_numpy(float, copy=True)
+        if is_number(trace, len(values) - 1):
+            values[-1] = np.nan
+        if np.isfinite(values).any():
+            yield *_series(trace, column), values
+
+
+def _series(trace: Trace, column: str) -> tuple[str, str]:
+    name, colour = SERIES[column]
+    if trace.pooled and column == "mean_cosine":
+        return "nodes within a graph", colour
+    return (name if trace.number is None else _BANDED.get(name, name)), colour
+
+
+def heatmap_rows(trace: Trace) -> Ints:
+    """A fixed sample of the labelled rows, sorted by class."""
+    if trace.y is None or trace.y.max() < 0:
+        return sample(len(trace.ids), HEATMAP_NODES)
+    labelled = np.flatnonzero(trace.y >= 0)
+    rows = labelled[sample(len(labelled), HEATMAP_NODES)]
+    return rows[np.argsort(trace.y[rows], kind="stable")]
+
+
+def pairwise(trace: Trace, layer: int, rows: Ints) -> Floats:
+    unit = unit_rows(trace.activations[layer][rows])
+    return (unit @ unit.T).clip(-1, 1)
 
 
 def _curves(trace: Trace) -> list[dict[str, Any]]:
-    table = trace.layers
-    logits = table["kind"] == "logits"
-    curves = cosine_lines(
-        table["layer"],
-        table,
-        text=[style.plain(name) for name in table["name"]],
-        hovertemplate="%{text}: %{y:.4f}",
-        marker={
-            "size": np.where(logits, 9, 4),
-            "symbol": np.where(logits, "circle-open", "circle"),
-        },
-    )
-    if trace.pooled:
-        curves[0]["name"] = "nodes within a graph"
-    return curves
+    table, logits = trace.layers, _logits(trace)
+    marker = {"size": np.where(logits, 9, 4), "symbol": np.where(logits, "circle-open", "circle")}
+    look = {"mode": "lines+markers", "marker": marker, "hovertemplate": "%{text}: %{y:.4f}"}
+    look["text"] = [style.plain(name) for name in table["name"]]
+    return [
+        style.line(name, table["layer"], values, colour, legendgroup=name) | look
+        for name, colour, values in means(trace)
+    ]
 
 
-def _axes(table: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
-    title = "layer" + " (○ logits)" * bool((table["kind"] == "logits").any())
+def _logits(trace: Trace) -> pd.Series:
+    return (trace.layers["kind"] == "logits") & (trace.number is None)
+
+
+def _axes(trace: Trace) -> tuple[dict[str, Any], dict[str, Any]]:
+    table, title = trace.layers, "layer" + " (○ logits)" * bool(_logits(trace).any())
     lowest = min(-0.05, float(np.nan_to_num(table[list(SERIES)].to_numpy(float)).min()) - 0.05)
     return (
         style.axis(title, dtick=-(-len(table) // 9)),
@@ -86,18 +94,15 @@ def similarity(trace: Trace, layer: int) -> style.Figure:
     if not -len(table) <= layer < len(table):
         raise InputError(f"layer must be from 0 (the input) to {len(table) - 1}, not {layer}.")
     name = style.plain(table["name"].iloc[layer])
-    labelled = np.arange(len(trace.ids)) if trace.y is None else np.flatnonzero(trace.y >= 0)
-    nodes = labelled[sample(len(labelled), HEATMAP_NODES)]
+    nodes = heatmap_rows(trace)
     y = np.full(len(nodes), -1) if trace.y is None else trace.y[nodes]
-    nodes, y = nodes[np.argsort(y, kind="stable")], np.sort(y)
-    unit = unit_rows(trace.activations[layer][nodes])
-    cosines = (unit @ unit.T).clip(-1, 1)
+    cosines = pairwise(trace, layer, nodes)
 
     same = y[:, None] == y
     groups = {"same_class_cosine": same, "different_class_cosine": ~same}
     by_class = table["same_class_cosine"].notna().any()
     histograms = [
-        _histogram(cosines[np.triu(pairs, 1)], *SERIES[key])
+        _histogram(cosines[np.triu(pairs, 1)], *_series(trace, key))
         for key, pairs in (groups if by_class else {"mean_cosine": same | ~same}).items()
     ]
     ids = [style.plain(node) for node in trace.ids[nodes]]
@@ -106,19 +111,26 @@ def similarity(trace: Trace, layer: int) -> style.Figure:
         "z": cosines.astype(np.float32),
         "zmin": -1,
         "zmax": 1,
-        "colorscale": _SCALE,
+        "colorscale": style.HEAT,
         "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 4},
         "hovertemplate": "cosine %{z:.3f}<extra></extra>",
         "xaxis": "x3",
         "yaxis": "y3",
         **style.columns({"id": ids, "other id": {"across": ids}, "cosine": "z"}),
     }
-    order = "" if trace.y is None else " by class"
-    order += "<br>grey: all zeros" * bool(np.isnan(unit).any())
+    order = "" if trace.y is None else " by class" if trace.number is None else " by label"
+    zeros = []
+    if np.isnan(cosines).any():  # Left clear, a zero row's stripe would read as a cosine of 0.
+        order += "<br>grey: all zeros"
+        grey = {"colorscale": [[0, style.GREY], [1, style.GREY]], "showscale": False}
+        stripes = {"z": np.where(np.isnan(cosines), 1.0, np.nan), "hoverinfo": "skip"}
+        zeros = [
+            {"type": "heatmap", "xaxis": "x3", "yaxis": "y3", **grey, **stripes} | style.columns({})
+        ]
     bare: dict[str, Any] = {"showticklabels": False, "showgrid": False, "ticks": ""}
-    by_layer_x, by_layer_y = _axes(table)
+    by_layer_x, by_layer_y = _axes(trace)
     return style.figure(
-        [*_curves(trace), *histograms, heatmap],
+        [*_curves(trace), *histograms, *zeros, heatmap],
         300,
         xaxis=by_layer_x | {"domain": [0, 0.36]},
         yaxis=by_layer_y,
@@ -131,7 +143,6 @@ def similarity(trace: Trace, layer: int) -> style.Figure:
             **bare,
         ),
         yaxis3=style.axis(anchor="x3", autorange="reversed", **bare),
-        shapes=[_BEHIND_HEATMAP],
         barmode="overlay",
         bargap=0,
         uirevision=len(table),

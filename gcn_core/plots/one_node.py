@@ -64,7 +64,7 @@ def growth(field: ReceptiveField, hop: int) -> style.Figure:
         "x": hops,
         "y": [step.reached for step in field.hops],
         "marker": {"color": np.where(hops == hop, style.BLUE, style.GREY)},
-        "hovertemplate": "%{y:,} within %{x} hops<extra></extra>",
+        "hovertemplate": "%{y:,} by hop %{x}<extra></extra>",
         **style.columns({"hops": "x", "nodes reached": "y"}),
     }
     return style.figure(

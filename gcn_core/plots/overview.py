@@ -153,7 +153,7 @@ def _shares(
         "text": counts,
         "texttemplate": cell if len(names) <= 15 else "",
         "hovertemplate": f"{hover}<extra></extra>",
-        "colorscale": [[0, "#F7F7F7"], [1, style.BLUE]],
+        "colorscale": [[0, "rgba(0,114,178,0.05)"], [1, "rgba(0,114,178,0.8)"]],
         "zmin": 0,
         "zmax": 1,
         "showscale": False,

@@ -65,7 +65,7 @@ def curves(runs: Mapping[str, Run]) -> style.Figure:
             f"validation {metrics}", anchor="x2", tickformat=percent, rangemode="tozero"
         ),
         xaxis3=style.axis(
-            "layer (open circles: logits)", domain=[0.72, 1], anchor="y3", dtick=-(-deepest // 9)
+            "layer (○ output)", domain=[0.72, 1], anchor="y3", dtick=-(-deepest // 9)
         ),
         yaxis3=style.axis("mean cosine", anchor="x3", autorangeoptions={"include": [0, 1]}),
         uirevision=str(list(runs)),

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcn_core.measures.projection import Picture
+from gcn_core.measures.projection import Picture, is_number
 from gcn_core.plots import style
+from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import write_number
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
@@ -25,6 +26,8 @@ NARROWEST = 100
 TITLE = 34
 """The pixels above a panel, however small it gets."""
 LEGEND = {"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant", "maxheight": 220}
+_WHOLE = {"constrain": "domain"}
+"""Otherwise Plotly widens an axis to keep the cells square, and never narrows it again."""
 
 
 class Marks(NamedTuple):
@@ -38,49 +41,74 @@ def panels(
     picture: Picture,
     width: int = 900,
     sized: bool = False,
-    row: int | None = None,
     marks: Marks = Marks(),  # noqa: B008
 ) -> style.Figure:
-    """A grid for ``width`` pixels, or else one ``row`` of that height.
+    """A grid for ``width`` pixels.
 
     UMAP fills each panel or, if ``sized``, the share of it that is the layer's spread.
     """
     trace, nodes, count = picture.trace, picture.nodes, len(picture.layouts)
     columns = max(count, 3) if count <= 6 else 5 if count <= 10 else 6 if count <= 18 else 7
-    columns = count if row else min(columns, width // NARROWEST)
-    rows, side = -(-count // columns), min(width / columns, row or width)
-    across, down = width / columns / side, 1 + TITLE / side
-    centres = np.array([(k % columns * across, -(k // columns) * down) for k in range(count)])
-    layers = trace.layers.iloc[list(picture.layers)].to_dict("records")
-    clouds = np.stack([_fitted(layout, picture.method) for layout in picture.layouts])
-    if _shrinks(picture, sized):
-        clouds *= np.nan_to_num([layer["spread"] for layer in layers])[:, None, None]
-    points = clouds + centres[:, None]
+    columns = min(columns, width // NARROWEST)
+    rows, side = -(-count // columns), width / columns
+    down = 1 + TITLE / side
+    centres = np.array([(k % columns, -(k // columns) * down) for k in range(count)])
+    points = 0.97 * HALF * clouds(picture, sized) + centres[:, None]
 
     size = float(np.clip(0.45 * side / np.sqrt(len(nodes)) + 1.2, 2, 9))
-    names = [style.plain(layer["name"]) for layer in layers]
+    names = [style.plain(name) for name in trace.layers["name"].iloc[list(picture.layers)]]
     table = {"layer": names, "id": "text", "class": "name", "x": "x", "y": "y"}
     dots = list(class_traces(trace, nodes, points, size, faint=bool(marks.picked)))
     for one in dots:
         one["meta"]["columns"] = table
-    legend = min(legend_height(dots, width), 50 if row else 230) + 8 * (trace.number is not None)
-    places = list(zip(layers, centres, strict=True))
+    legend = legend_height(dots, width) + 8 * (trace.number is not None)
+    places = list(zip(picture.layers, centres, strict=True))
     return style.figure(
         [*dots, *_marked(trace, nodes, points, size, marks)],
-        (row + TITLE if row else round(side * down * rows)) + legend,
+        round(side * down * rows) + legend,
         margin={"l": 0, "r": 0, "t": 0, "b": legend, "autoexpand": False},
         legend=LEGEND | {"maxheight": legend, "font": {"size": 11}},
-        xaxis={"visible": False, "range": [-across / 2, (columns - 0.5) * across]},
+        xaxis={"visible": False, "range": [-0.5, columns - 0.5]} | _WHOLE,
         yaxis={
             "visible": False,
             "range": [-(rows - 1) * down - 0.5, down - 0.5],
             "scaleanchor": "x",
+            **_WHOLE,
         },
-        shapes=[_frame(layer, x, y, across) for layer, (x, y) in places],
-        annotations=[_title(layer, x, y, across) for layer, (x, y) in places],
+        shapes=[_frame(has_collapsed(trace, k), x, y) for k, (x, y) in places],
+        annotations=[_title(trace, k, x, y) for k, (x, y) in places],
         uirevision=count,
         meta={"method": picture.method, "epoch": trace.epoch},
     )
+
+
+def clouds(picture: Picture, sized: bool) -> Floats:
+    """Layers × nodes × 2, from −1 to 1."""
+    trace, found = picture.trace, []
+    for k, layout in zip(picture.layers, picture.layouts, strict=True):
+        if is_number(trace, k):
+            found.append(layout.clip(-1, 1))
+            continue
+        size = np.nan_to_num(trace.layers["spread"][k]) if _shrinks(picture, sized) else 1
+        found.append(size * _fitted(layout, picture.method))
+    return np.stack(found)
+
+
+def has_collapsed(trace: Trace, layer: int) -> bool:
+    return bool(trace.layers["collapsed"][layer]) and not is_number(trace, layer)
+
+
+def facts(trace: Trace, layer: int) -> str:
+    """What stands beside a layer's name."""
+    row = trace.layers.iloc[layer]
+    if np.isnan(row["zero_rows"]):
+        return "overflowed"
+    if is_number(trace, layer):
+        return "low to high"
+    if np.isnan(row["spread"]):
+        return "all zeros"
+    spread = f"{row['spread']:.2g}" if row["spread"] >= 0.001 else "≈ 0"
+    return f"spread {spread}" + ", logits" * (row["kind"] == "logits")
 
 
 def class_traces(
@@ -155,7 +183,7 @@ def caption(picture: Picture, sized: bool = False) -> str:
             "above each panel, from 1 (all directions) to 0 (one)."
         )
     if skipped := len(trace.layers) - len(picture.layers):
-        text += f" {skipped} layers between these are skipped."
+        text += f" Not shown: {count_of(skipped, 'layer')} in between."
     shown, total = len(picture.nodes), trace.total or len(trace.ids)
     if shown < total:
         unit = "graphs" if trace.pooled else "nodes"
@@ -163,9 +191,7 @@ def caption(picture: Picture, sized: bool = False) -> str:
     if trace.layers["zero_rows"].iloc[list(picture.layers)].max() > 0:
         text += " Nodes that are all zeros are not drawn."
     if trace.number is not None:
-        text += " Colours follow the label."
-    elif len(trace.classes) > style.DISTINCT:
-        text += " Double-click a class in the legend to see it alone."
+        text += " Colours follow the label, and the output lies from left to right."
     return text if trace.epoch is None else f"Epoch {trace.epoch}. {text}"
 
 
@@ -210,27 +236,19 @@ def _fitted(points: Floats, method: str) -> Floats:
     if method == "UMAP" and np.isfinite(points).any():
         low, high = np.nanquantile(points, [0.005, 0.995], axis=0)
         points, reach = points - (low + high) / 2, max(0.52 * (high - low).max(), 0.01)
-    return 0.97 * HALF * np.clip(points / reach, -1, 1)
+    return np.clip(points / reach, -1, 1)
 
 
-def _frame(layer: dict[Any, Any], x: float, y: float, across: float) -> dict[str, Any]:
-    edge = {"color": style.RED, "width": 1.5} if layer["collapsed"] else {"color": style.GRID}
-    wide = HALF + (across - 1) / 2
-    corners = {"x0": x - wide, "x1": x + wide, "y0": y - HALF, "y1": y + HALF}
+def _frame(collapsed: bool, x: float, y: float) -> dict[str, Any]:
+    edge = {"color": style.RED, "width": 1.5} if collapsed else {"color": style.GRID}
+    corners = {"x0": x - HALF, "x1": x + HALF, "y0": y - HALF, "y1": y + HALF}
     return {"type": "rect", "layer": "below", "line": {"width": 1} | edge, **corners}
 
 
-def _title(layer: dict[Any, Any], x: float, y: float, across: float) -> dict[str, Any]:
-    name = f"<b>{style.plain(layer['name'])}</b>"
-    if layer["collapsed"]:
+def _title(trace: Trace, layer: int, x: float, y: float) -> dict[str, Any]:
+    name = f"<b>{style.plain(trace.layers['name'][layer])}</b>"
+    if has_collapsed(trace, layer):
         name += f' <span style="color:{style.RED}">collapsed</span>'
-    if np.isnan(layer["zero_rows"]):
-        facts = "overflowed"
-    elif np.isnan(layer["spread"]):
-        facts = "all zeros"
-    else:
-        spread = f"{layer['spread']:.2g}" if layer["spread"] >= 0.001 else "≈ 0"
-        facts = f"spread {spread}" + ", logits" * (layer["kind"] == "logits")
-    place = {"x": x - HALF - (across - 1) / 2, "y": y + HALF, "xanchor": "left", "align": "left"}
+    place = {"x": x - HALF, "y": y + HALF, "xanchor": "left", "align": "left"}
     look = {"showarrow": False, "font": {"size": 11}, "yanchor": "bottom"}
-    return {"text": f"{name}<br>{facts}", **look, **place}
+    return {"text": f"{name}<br>{facts(trace, layer)}", **look, **place}

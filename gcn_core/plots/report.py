@@ -1,7 +1,6 @@
 """One HTML file that opens offline: data, scores, layers, depth, diagnosis and how to repeat it."""
 
 import json
-from collections.abc import Iterable
 from html import escape
 
 import pandas as pd
@@ -15,8 +14,8 @@ from gcn_core.experiments.study import Study
 from gcn_core.loading.summary import summarise
 from gcn_core.measures.projection import linear_picture
 from gcn_core.measures.record import describe
-from gcn_core.plots import cosine, evidence, overview, panels, scores, style, truth
-from gcn_core.plots.tables import HEADINGS, MEANINGS, VERDICTS, counts, model_name, remedy_table
+from gcn_core.plots import cosine, evidence, markup, overview, panels, scores, style, truth
+from gcn_core.plots.tables import MEANINGS, VERDICTS, counts, model_name, remedy_table
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training import repeat
 from gcn_core.training.run import Run
@@ -50,8 +49,8 @@ def report(study: Study) -> str:
         else [],
         "The data": _data(run.graph),
         "Scores, beside the baselines": [
-            _text(study.comparison.sentence, run.describe(), run.task.visible, *run.warnings),
-            _table(study.comparison.readable().reset_index(), number),
+            markup.text(study.comparison.sentence, run.describe(), run.task.visible, *run.warnings),
+            markup.table(study.comparison.readable().reset_index(), number),
             _chart(
                 scores.curves(run), "Loss and score by epoch. The star is the epoch that is used."
             ),
@@ -59,21 +58,21 @@ def report(study: Study) -> str:
             _chart(*truth.against_truth(run))
             if labels and run.graph.outcome and len(run.tested[1])
             else "",
-            "" if activity is None else _table(activity),
+            "" if activity is None else markup.table(activity),
         ],
         "What each layer does to the nodes": _layers(run),
         "Which depth is best?": [
-            _text(sweep.sentence),
+            markup.text(sweep.sentence),
             _chart(
                 scores.depth(sweep),
-                f"Bars are one standard deviation over {len(sweep.baseline)} seeds. The dashed "
+                f"Bars are one standard deviation over {sweep.repeats}. The dashed "
                 "line does without the graph.",
             ),
         ],
         "Forecast: what propagation alone does": _forecast(study.forecast),
         "Repeat it": [
             f"<pre>{escape(repeat.command(run))}</pre><pre>{escape(repeat.python(run))}</pre>",
-            _text(f"GCN Depth Lab {__version__}; data fingerprint {run.graph.fingerprint}."),
+            markup.text(f"GCN Depth Lab {__version__}; data fingerprint {run.graph.fingerprint}."),
         ],
     }
     return _page(f"{model_name(run.config)} on {run.graph.name}", sections)
@@ -105,22 +104,22 @@ def _page(title: str, sections: dict[str, list[str]]) -> str:
 def _data(graph: Graph) -> list[str]:
     report = graph.report
     return [
-        _text(report.about, *report.warnings),
-        _table(pd.DataFrame([counts(summarise(graph))]), "{:.3f}"),
-        _list(f"{change.count:,} {change.what}" for change in report.changes),
+        markup.text(report.about, *report.warnings),
+        markup.table(pd.DataFrame([counts(summarise(graph))]), "{:.3f}"),
+        markup.bullets(f"{change.count:,} {change.what}" for change in report.changes),
     ]
 
 
 def _layers(run: Run) -> list[str]:
     if not run.setup.model.layered:
-        return [_text(run.setup.model.no_layers)]
+        return [markup.text(run.setup.model.no_layers)]
     picture = linear_picture(run.trace)
     return [
-        _text(describe(run.layers, run.trace), *run.trace.notes),
+        markup.text(describe(run.layers, run.trace), *run.trace.notes),
         _chart(panels.panels(picture), panels.caption(picture)),
         _chart(cosine.similarity(run.trace, -2), _COSINES),
         "<details><summary>All measures</summary>",
-        _table(run.layers, "{:.3g}"),
+        markup.table(run.layers, "{:.3g}"),
         "</details>",
     ]
 
@@ -128,36 +127,26 @@ def _layers(run: Run) -> list[str]:
 def _forecast(found: Forecast | None) -> list[str]:
     if found is None:
         return []
-    return [_text(found.sentence), _chart(scores.forecast(found), scores.forecast_caption(found))]
+    return [
+        markup.text(found.sentence),
+        _chart(scores.forecast(found), scores.forecast_caption(found)),
+    ]
 
 
 def _diagnosis(diagnosis: Diagnosis | None) -> list[str]:
     if diagnosis is None:
-        return [_text(NODES_ONLY)]
+        return [markup.text(NODES_ONLY)]
     number = "{:.1%}" if diagnosis.evidence.metric.share else "{:.3f}"
     return [
         _chart(evidence.controls(diagnosis), evidence.CAPTION),
-        f"<p><b>{VERDICTS[diagnosis.verdict or 'inconclusive']}</b></p>",
-        _text(diagnosis.summary, MEANINGS.get(diagnosis.verdict or "", "")),
-        _list(finding.text for finding in diagnosis.findings),
-        _table(diagnosis.controls, number),
-        _text(diagnosis.advice) + _table(remedy_table(diagnosis), number)
+        markup.heading(VERDICTS[diagnosis.verdict or "inconclusive"]),
+        markup.text(diagnosis.summary, MEANINGS.get(diagnosis.verdict or "", "")),
+        markup.bullets(finding.text for finding in diagnosis.findings),
+        markup.table(diagnosis.controls, number),
+        markup.text(diagnosis.advice) + markup.table(remedy_table(diagnosis), number)
         if diagnosis.remedies
         else "",
     ]
-
-
-def _text(*paragraphs: str) -> str:
-    return "".join(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs if paragraph)
-
-
-def _list(items: Iterable[str]) -> str:
-    return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in items)}</ul>"
-
-
-def _table(table: pd.DataFrame, number: str = "{:.1%}") -> str:
-    table = table.rename(columns=lambda name: HEADINGS.get(name, name.replace("_", " ")))
-    return table.to_html(index=False, border=0, na_rep="–", float_format=number.format)
 
 
 def _chart(figure: style.Figure, caption: str) -> str:

@@ -47,49 +47,44 @@ def curves(run: Run, baseline: float | None = None) -> style.Figure:
 
 
 def tried(
-    by_depth: Mapping[int, float],
+    lines: Mapping[str, Mapping[int, float]],
     now: int,
     metric: str,
     baseline: tuple[str, float] | None,
     height: int,
 ) -> style.Figure:
-    """The validation score of each depth that was trained, with a ring about depth ``now``."""
-    depths = sorted(by_depth)
-    scores = [by_depth[depth] for depth in depths]
+    """Validation scores by depth, for each recipe. The first has a large dot at ``now``."""
     # One step a doubling, as on a logarithmic axis, but with a place for depth 0.
-    ticks = [tick for tick in (0, 1, 2, 4, 8, 16, 32, 64) if tick or 0 in by_depth]
+    ticks = [0] * any(0 in line for line in lines.values()) + [1, 2, 4, 8, 16, 32, 64]
 
     def place(depths: Any) -> Any:
         return np.log2(np.maximum(depths, 0.5))
 
-    options: dict[str, Any] = {
-        "text": depths,
-        "hovertemplate": "depth %{text}: %{y}<extra></extra>",
-    }
-    options |= style.columns({"depth": "text", f"validation {metric_named(metric).title}": "y"})
-    data = [
-        style.line("your runs", place(depths), scores, style.BLUE, mode="lines+markers") | options
-    ]
+    table = {"recipe": "name", "depth": "text", f"validation {metric_named(metric).title}": "y"}
+    data = []
+    for number, (name, scores) in enumerate(lines.items()):
+        depths = sorted(scores)
+        current = np.array([not number and depth == now for depth in depths], bool)
+        marker = {
+            "size": np.where(current, 13, 7),
+            "opacity": 1,
+            "line": {"width": 0},
+        }
+        look = {"mode": "lines+markers", "marker": marker, "text": depths, **style.columns(table)}
+        look["hovertemplate"] = "depth %{text}: %{y}"
+        y = [scores[depth] for depth in depths]
+        data.append(style.line(style.plain(name), place(depths), y, style.colour(number)) | look)
     if baseline:
         name, level = baseline
         data.append(_level(name, place([ticks[0], ticks[-1]]), level, **style.columns({})))
-    if now in by_depth:
-        ring = {"symbol": "circle-open", "size": 14, "line": {"width": 2}}
-        look: dict[str, Any] = {
-            "mode": "markers",
-            "marker": ring,
-            "showlegend": False,
-            "hoverinfo": "skip",
-        }
-        here = style.line("now", place([now]), [by_depth[now]], style.BLUE, **look)
-        data.append(here | style.columns({}))
     span = [place(ticks[0]) - 0.3, place(ticks[-1]) + 0.3]
     return style.figure(
         data,
         height,
         showlegend=True,
+        margin={"l": 55, "r": 5, "t": 10, "b": 52},
         xaxis=style.axis("depth", tickvals=place(ticks), ticktext=ticks, range=span),
-        yaxis=score_axis(metric, "val", rangemode="tozero"),
+        yaxis=score_axis(metric, "val"),
     )
 
 
@@ -131,11 +126,11 @@ def forecast(found: Forecast) -> style.Figure:
         at, val, margin = rows["hop"].astype(str).tolist(), rows["val"], rows["margin"]
         band = style.band(at, list(val - margin), list((val + margin).clip(upper=1)), colour)
         data += [band, style.line(name, at, val, colour, mode="lines+markers")]
-    advised = hops if found.best_depth == found.plain_depth else found.trees
+    advised = found.trees if found.by_trees else hops
     best = advised[advised["hop"] == found.best_depth]
     data += [
         style.star("recommended", best["hop"].astype(str).tolist(), best["val"]),
-        *cosine_lines(x, hops, yaxis="y2"),
+        *cosine_lines(x, hops, found.banded, yaxis="y2"),
         style.line(
             "share of nodes reached", x, hops["receptive_field"], style.RED, "dot", yaxis="y2"
         ),

@@ -9,6 +9,7 @@ from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.plots import style
 from gcn_core.system.errors import InputError
+from gcn_core.system.words import count_of
 
 MOST_LAYERS = 8
 HEIGHT = 320
@@ -51,7 +52,7 @@ def by_layer(layers: pd.DataFrame, measure: str) -> style.Figure:
     marker = {"size": np.where(logits, 9, 5), "symbol": np.where(logits, "circle-open", "circle")}
     look = {"mode": "lines+markers", "marker": marker, "text": [*map(style.plain, layers["name"])]}
     curve = style.line(SMOOTHNESS[measure], layers["layer"], layers[measure], style.BLUE) | look
-    title = "layer" + " (○ logits)" * bool(logits.any())
+    title = "layer" + " (○ output)" * bool(logits.any())
     return style.figure(
         [curve], HEIGHT, xaxis=style.axis(title, dtick=-(-len(layers) // 9)), yaxis=y
     )
@@ -89,7 +90,7 @@ def influence_sentence(table: pd.DataFrame) -> str:
         return "The output does not depend on any input: its gradient is zero."
     hops = int(table["distance"][table["share"].cumsum() >= 0.9].iloc[0])
     nodes = table["nodes"][table["distance"] <= hops].sum()
-    where = f"from within {hops} hop{'s' * (hops > 1)}" if hops else "from the node itself"
+    where = f"from within {count_of(hops, 'hop')}" if hops else "from the node itself"
     return (
         f"Nine tenths of the influence come {where}: {nodes:,.0f} of the "
         f"{table['nodes'].sum():,.0f} nodes that the model can reach."

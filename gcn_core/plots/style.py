@@ -12,6 +12,13 @@ Figure = dict[str, Any]
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#8C8C8C"
 PURPLE = "#CC79A7"
 GRID = "rgba(128,128,128,0.2)"
+HEAT = [
+    [0, "rgba(213,94,0,1)"],
+    [0.499, "rgba(213,94,0,0)"],
+    [0.5, "rgba(0,114,178,0)"],
+    [1, "rgba(0,114,178,1)"],
+]
+"""From −1 to 1. It is clear at 0, and so suits a page of any colour."""
 CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
 
 # Okabe and Ito's colours and two of Paul Tol's. Each of the rest is the one furthest from those
@@ -113,3 +120,12 @@ def to_json(figure: Figure) -> str:
         return {"dtype": "f4", "bdata": packed, "shape": ",".join(map(str, array.shape))}
 
     return json.dumps(figure, default=encode, allow_nan=False).replace("<", "\\u003c")
+
+
+def for_notebook(figure: Figure, **layout: Any) -> Any:
+    """As Plotly's own ``Figure``, on white."""
+    from plotly import graph_objects
+
+    # Importing Streamlit makes a template of near-black placeholders the default.
+    white = {"template": "none", "paper_bgcolor": "white", "plot_bgcolor": "white"}
+    return graph_objects.Figure(figure).update_layout(**white, **layout)

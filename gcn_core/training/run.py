@@ -17,6 +17,7 @@ from torch import Tensor
 from gcn_core.settings.config import Config, applies
 from gcn_core.system.archive import PathLike, replacing
 from gcn_core.system.errors import InputError
+from gcn_core.system.shown import Shown
 from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.task import Answers, Epoch, Request, Task, Tested
 from gcn_core.training import new_data, run_file, tracing
@@ -35,7 +36,7 @@ UNTRAINED = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Shown):
     """Everything reports on ``epoch``, the one with the best validation score.
 
     With folds, scores and predictions cover all of them, and the rest describes the last.

@@ -58,5 +58,9 @@ def _bands(number: Floats) -> tuple[Ints, tuple[str, ...]]:
     count = int(np.clip(len(known) // 10, 1, BANDS))  # A band must fill all parts of a split.
     lows = np.unique(known[np.arange(count) * len(known) // count])
     highs = known[np.r_[np.searchsorted(known, lows[1:]), len(known)] - 1]
-    names = tuple(f"{low:.4g} to {high:.4g}" for low, high in zip(lows, highs, strict=True))
+    names = tuple(f"{_bound(low)} to {_bound(high)}" for low, high in zip(lows, highs, strict=True))
     return np.searchsorted(lows, number, "right") - 1, names
+
+
+def _bound(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"

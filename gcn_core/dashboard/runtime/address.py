@@ -35,6 +35,8 @@ class Choices:
     layers: str = "row"
     epoch: int | None = None
     """The epoch that is replayed, in place of the best."""
+    curve: str = "tried"
+    """With ``filled``, the usual depths are trained too, for the chart on Train."""
     view: str = "worked"
     node: int | None = None
     hops: int = 2
@@ -47,6 +49,8 @@ class Choices:
     splits: str = "one"
     measure: str = "mean_cosine"
     budget: int = BUDGET
+    example: str = ""
+    """The worked example's boxes, as a query string, if they were edited."""
 
 
 def write_choices(choices: Choices, graph: Graph, private: bool) -> dict[str, str]:
@@ -112,6 +116,8 @@ def _readers(graph: Graph, config: Config) -> dict[str, Callable[[str], Any]]:
         "panels": _word(PANELS),
         "layers": _word(LAYERS),
         "epoch": _number(int, 0, config.epochs),
+        "curve": _word(("tried", "filled")),
+        "example": str,
         "view": _word(VIEWS),
         "node": node,
         "hops": _number(int, 1, MOST_HOPS),

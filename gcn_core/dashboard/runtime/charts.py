@@ -8,7 +8,9 @@ from typing import Any
 import streamlit as st
 from plotly.offline import get_plotlyjs
 
-from gcn_core.plots import style
+from gcn_core.plots import stage, style
+
+OnPick = Callable[[list[int]], None]
 
 
 def load_plotly() -> None:
@@ -46,30 +48,39 @@ def encode(figure: style.Figure) -> bytes:
     ).encode()
 
 
-def once(key: str, make: Callable[..., style.Figure], *arguments: Any) -> bytes:
+def once(key: str, make: Callable[..., Any], *arguments: Any) -> bytes:
     """``make(*arguments)``, encoded anew only when they change, however often the page polls."""
     made = st.session_state.setdefault("figures", {})
     if key not in made or made[key][0] != arguments:
-        made[key] = arguments, encode(make(*arguments))
+        figure = make(*arguments)
+        made[key] = arguments, figure if isinstance(figure, bytes) else encode(figure)
     return made[key][1]
 
 
-def chart(
-    key: str,
-    figure: style.Figure | bytes | None,
-    on_pick: Callable[[list[int]], None] | None = None,
-) -> None:
+def chart(key: str, figure: style.Figure | bytes | None, on_pick: OnPick | None = None) -> None:
     """Draw or redraw the chart named ``key``. None dims what it last showed.
 
     A click or a lasso passes its points' nodes to ``on_pick``, before the rerun. A trace names them
     in ``customdata`` or ``meta.nodes``.
     """
+    js, css = _source("chart_files.js", "chart.js"), _source("chart.css")
+    _mount(
+        "live_chart", js, css, key, encode(figure) if isinstance(figure, dict) else figure, on_pick
+    )
 
+
+def show_stage(key: str, scenes: bytes | None, on_pick: OnPick | None = None) -> None:
+    """``chart``, for the stage."""
+    js = stage.script() + _source("stage_host.js")
+    _mount("stage", js, stage.source("stage.css"), key, scenes, on_pick)
+
+
+def _mount(
+    name: str, js: str, css: str, key: str, data: bytes | None, on_pick: OnPick | None
+) -> None:
     def picked() -> None:
         if on_pick and (nodes := st.session_state[key].get("pick")):
             on_pick(nodes)
 
-    js, css = _source("chart_files.js", "chart.js"), _source("chart.css")
-    mount = st.components.v2.component("live_chart", js=js, css=css, isolate_styles=False)
-    data = encode(figure) if isinstance(figure, dict) else figure
+    mount = st.components.v2.component(name, js=js, css=css, isolate_styles=False)
     mount(key=key, data=data, on_pick_change=picked if on_pick else None)

@@ -38,7 +38,9 @@ class Work(Generic[T]):
     """Heavy work has one: it is listed, and takes turns in the queue if there is one. Work that
     mostly waits for other work must have none, or it would hold the seat that the other needs."""
     keep: Literal["unasked", "results"] | None = "unasked"
-    """The cache that holds the job once it has finished."""
+    """The cache that holds the job once it has finished or, if asked for, been stopped."""
+    resumes: bool = False
+    """Whether starting it again goes on from where it stopped."""
 
 
 class Job(Generic[T]):
@@ -50,7 +52,7 @@ class Job(Generic[T]):
         title: str = "",
         owner: str = "",
         queue: Queue | None = None,
-        on_finish: Callable[["Job[T]"], object] | None = None,
+        on_end: Callable[["Job[T]"], object] | None = None,
     ) -> None:
         self.title, self.owner = title, owner
         self.number = next(_NUMBERS)
@@ -67,9 +69,11 @@ class Job(Generic[T]):
         self.withdrawn = False
         """Whether it was cancelled because nobody waits for it, rather than by a user."""
         self.seen = time.monotonic()
+        self.tabs: weakref.WeakSet[Jobs] = weakref.WeakSet()
+        """Those that follow work which was asked for. It goes on while any of them does."""
         self._queue, self._ticket = queue if title else None, Ticket(owner)
         self._cancelled = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(start, on_finish), daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(start, on_end), daemon=True)
         with _ALL_LOCK:
             self._thread.start()
             _ALL.add(self)
@@ -81,6 +85,11 @@ class Job(Generic[T]):
     @property
     def cancelled(self) -> bool:
         return self._cancelled.is_set() and not self.finished
+
+    @property
+    def stopped(self) -> bool:
+        """Whether a user cancelled it after it had something to show."""
+        return self.cancelled and not self.withdrawn and self.latest is not None
 
     @property
     def result(self) -> T | None:
@@ -97,7 +106,7 @@ class Job(Generic[T]):
         self._cancelled.set()
 
     def withdraw(self) -> None:
-        if not self.finished:
+        if not (self.finished or self.cancelled):
             self.withdrawn = True
             self.cancel()
 
@@ -113,7 +122,7 @@ class Job(Generic[T]):
     def _run(
         self,
         start: Callable[[], Iterable[T | None]],
-        on_finish: Callable[["Job[T]"], object] | None,
+        on_end: Callable[["Job[T]"], object] | None,
     ) -> None:
         try:
             if not self._may_go_on():
@@ -127,8 +136,6 @@ class Job(Generic[T]):
                     return
                 resumed = time.monotonic()
             self.finished, self.withdrawn = True, False
-            if on_finish:
-                on_finish(self)
         except InputError as error:
             self.error = str(error)
         except Exception as error:  # A thread's exception would otherwise leave the page waiting.
@@ -136,6 +143,8 @@ class Job(Generic[T]):
             self.error = f"The work failed unexpectedly ({error!r}). The server's log has details."
         finally:
             self._leave_the_queue()
+            if on_end:
+                on_end(self)
 
     def _may_go_on(self) -> bool:
         rest = self.delay
@@ -175,7 +184,7 @@ class Jobs:
             job = cache.get(self.owner, (work.name, *work.key)) if cache else None
             if job and job.running and not job.cancelled:
                 return self._take(work, job)
-            return job if job and job.finished else None
+            return job if job and _is_kept(work.keep, job) else None
 
     def ensure(self, work: Work[T]) -> Job[T]:
         """The job for ``work``, in place of any other of its name.
@@ -190,7 +199,7 @@ class Jobs:
         cache, key = self._cache(work), (work.name, *work.key)
         with self._lock:
             self.drop(work.name)
-            keep = partial(cache.put, self.owner, key) if cache else None
+            keep = partial(_keep, cache, work.keep, key) if cache else None
             job = Job(work.start, work.title, self.owner, self.queue, keep)
             if cache:
                 cache.announce(self.owner, key, job)
@@ -206,7 +215,14 @@ class Jobs:
         with self._lock:
             for name in names or list(self._slots):
                 if name in self._slots:
-                    self._slots.pop(name)[1].withdraw()
+                    job = self._slots.pop(name)[1]
+                    job.tabs.discard(self)
+                    if not job.tabs:
+                        job.withdraw()
+
+    def holds(self, job: Job[Any]) -> bool:
+        with self._lock:
+            return any(held is job for _, held in self._slots.values())
 
     def keep_alive(self) -> None:
         with self._lock:
@@ -220,7 +236,19 @@ class Jobs:
         if self._slots.get(work.name, ((), job))[1] is not job:
             self.drop(work.name)
         self._slots[work.name] = work.key, job
+        if work.keep == "results":
+            job.tabs.add(self)
         return job
+
+
+def _is_kept(where: str | None, job: Job[Any]) -> bool:
+    return job.finished or (where == "results" and job.stopped)
+
+
+def _keep(cache: Cache, where: str | None, key: Key, job: Job[Any]) -> None:
+    # A job that was stopped may end after the one that has taken its place has begun.
+    if _is_kept(where, job) and cache.get(job.owner, key) in (None, job):
+        cache.put(job.owner, key, job)
 
 
 def alive(owner: str | None = None) -> list[Job[Any]]:

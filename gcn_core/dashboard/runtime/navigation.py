@@ -1,6 +1,7 @@
 """The pages, and the way from one to another."""
 
-from typing import NoReturn
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -24,19 +25,34 @@ def menu() -> "st.Page":
     return st.navigation([page(name) for name in PAGES], position="top")
 
 
-def go(name: str) -> NoReturn:
-    """Have the browser follow a link to another page.
+def go(name: str) -> None:
+    """For a widget's callback: have the browser follow a link to another page.
 
     ``st.switch_page`` would not stop the browser's polls, and one that is still on its way from
     the old page then turns back or blanks the app.
     """
     st.session_state["destination"] = name
-    st.rerun()
 
 
-def leaving() -> bool:
-    """Draw the link that ``go`` asked for, if it did."""
-    if name := st.session_state.pop("destination", None):
-        st.container(key="onward").page_link(page(name), label=f"Go to {name.title()}")
-        st.html(_FOLLOW, unsafe_allow_javascript=True)
-    return bool(name)
+def button(label: str, name: str, first: Callable[[], object] = lambda: None, **look: Any) -> None:
+    """It acts in a callback. A rerun that is cut short would lose a click that the page reads."""
+
+    def clicked() -> None:
+        first()
+        go(name)
+
+    st.button(label, on_click=clicked, **look)
+
+
+def wanted() -> str:
+    return st.session_state.get("destination", "")
+
+
+def leaving(here: str) -> bool:
+    """Draw the link that ``go`` asked for, in every rerun until the browser has followed it."""
+    if wanted() in ("", here.lower()):
+        st.session_state.pop("destination", None)
+        return False
+    st.container(key="onward").page_link(page(wanted()), label=f"Go to {wanted().title()}")
+    st.html(_FOLLOW, unsafe_allow_javascript=True)
+    return True

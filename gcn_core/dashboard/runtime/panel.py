@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
+from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.display import duration, message
 from gcn_core.dashboard.runtime.jobs import Job, Jobs, Work
 from gcn_core.settings import serving
@@ -57,7 +58,7 @@ def status(jobs: Jobs, work: Work[T], job: Job[T], pausable: bool = False) -> No
         else:
             st.progress(*_progress(work, job))
         if job.cancelled or not job.running:
-            label = "Try again" if job.error else "Start again"
+            label = "Try again" if job.error else "Resume" if work.resumes else "Start again"
             if st.button(label, key=f"again_{work.name}"):
                 jobs.restart(work)
                 st.rerun()
@@ -79,7 +80,7 @@ def poll(draw: Callable[[], object], *jobs: Job[Any] | None) -> None:
     @st.fragment(run_every=seconds if running else None)
     def fragment() -> None:
         draw()
-        if not all(job.running for job in running):
+        if navigation.wanted() or not all(job.running for job in running):
             st.rerun()
 
     fragment()
@@ -87,7 +88,7 @@ def poll(draw: Callable[[], object], *jobs: Job[Any] | None) -> None:
 
 def _progress(work: Work[T], job: Job[T]) -> tuple[float, str]:
     share, step = 0.0, f"Starting the {work.title or work.name}"
-    if isinstance(progress := getattr(job.latest, "progress", None), Progress):
+    if isinstance(progress := getattr(job.latest, "progress", job.latest), Progress):
         share, step = progress.share, progress.step or step
     if job.cancelled:
         text = f"Stopped. {step}."

@@ -81,6 +81,14 @@ class Session:
         """The visitor's uploads that are still held, newest first."""
         return [loaded for _, loaded in self.jobs.caches.graphs.items(self.visitor, "graph")]
 
+    def uploads(self) -> list[LoadedGraph]:
+        """Those, the latest arrival first, without the readings that a correction replaced."""
+        latest: dict[object, LoadedGraph] = {}
+        for loaded in [*reversed(self.own_graphs()), self.loaded]:
+            if not loaded.dataset:
+                latest[id(loaded.upload.files) if loaded.upload else loaded.key] = loaded
+        return sorted(latest.values(), key=lambda loaded: -loaded.arrived)
+
     def use(self, loaded: LoadedGraph) -> None:
         if not loaded.dataset:  # No address can hold this graph, so the server does.
             graphs, key = self.jobs.caches.graphs, ("graph", loaded.key)
@@ -90,13 +98,14 @@ class Session:
         changed, self.loaded = loaded.key != self.loaded.key, loaded
         if changed:
             self.jobs.drop()
-            self.choose(tuned=(), node=None, epoch=None)
+            self.choose(tuned=(), node=None, epoch=None, curve="tried")
             self.use_task(loaded.graph.task)
 
     def use_settings(self, config: Config) -> None:
         if config != self.config:
+            same_curve = config.but(depth=1) == self.config.but(depth=1)
             self.config = config
-            self.choose(epoch=None)
+            self.choose(epoch=None, curve=self.choices.curve if same_curve else "tried")
 
     def use_task(self, task: str) -> None:
         """Take along the settings that suit the new task. Switching straight back restores all."""

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gcn_core.dashboard.runtime.caches import Key, footprint
+from gcn_core.dashboard.runtime.caches import footprint
+from gcn_core.dashboard.runtime.depth_curves import scorekeeper
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import LoadedGraph
@@ -33,14 +34,6 @@ class Training:
         return replace(min((*self.past, self.run), key=lambda run: abs(run.epoch - epoch)))
 
 
-@dataclass(frozen=True)
-class Score:
-    """A finished run's validation score, which stays when the run has been let go."""
-
-    depth: int
-    val: float
-
-
 def remembering(runs: Iterator[Run], asked: Config) -> Iterator[Training]:
     """Keep every epoch at first. Whenever they get too many, keep every second one."""
     past: tuple[Run, ...] = ()
@@ -62,14 +55,14 @@ def remembering(runs: Iterator[Run], asked: Config) -> Iterator[Training]:
 def model_work(session: Session) -> Work[Training]:
     graph, tuned = session.graph, session.choices.tuned
     config = session.config if session.trains else session.config.but(epochs=0)
-    note = partial(session.jobs.caches.results.put, session.visitor, _score_key(session))
+    note = scorekeeper(session)
 
     def start() -> Iterator[Training]:
         for training in remembering(fit(graph, config), config):
             yield training
         yield (training := replace(training, run=replace(training.run, tuned=tuned)))
         if training.run.scores("test"):  # On a large graph that takes too long for the page.
-            note(Score(config.depth, training.run.score("val")))
+            note(config, training.run.score("val"))
 
     key = (session.loaded.key, config, tuned)
     return Work("training", key, start, "training run")
@@ -84,26 +77,15 @@ def baseline_work(session: Session) -> Work[Run]:
 
 def show_run(session: Session, run: Run) -> None:
     """Make a saved run the session's, without training it again."""
-    session.use(LoadedGraph(run.graph))
+    upload = next((loaded for loaded in session.own_graphs() if loaded.gave(run.graph)), None)
+    session.use(upload or LoadedGraph(run.graph))
     session.use_settings(run.config)
     session.choose(tuned=run.tuned, epoch=None)
     session.notice = ""
     session.jobs.restart(
         replace(model_work(session), start=lambda: [Training(run, run.progress)], title="")
     )
-    score = Score(run.config.depth, run.score("val"))
-    session.jobs.caches.results.put(session.visitor, _score_key(session), score)
-
-
-def scores_by_depth(session: Session) -> dict[int, float]:
-    """Of the visitor's finished runs that differ from the session's settings in depth alone."""
-    series = _score_key(session)[:-1]
-    found = session.jobs.caches.results.items(session.visitor, "score")
-    return {score.depth: score.val for key, score in found if key[:-1] == series}
-
-
-def _score_key(session: Session) -> Key:
-    return "score", session.loaded.key, session.config.but(depth=1), session.config.depth
+    scorekeeper(session)(run.config, run.score("val"))
 
 
 def train_baseline(graph: Graph, config: Config, tuned: tuple[str, ...]) -> Iterator[Run | None]:

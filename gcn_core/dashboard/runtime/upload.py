@@ -3,10 +3,14 @@
 import copy
 import hashlib
 import io
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self
+
+import numpy as np
 
 from gcn_core.loading.bundled import DATASETS, load
 from gcn_core.loading.notes import UnclearRole
@@ -47,6 +51,7 @@ class LoadedGraph:
 
     graph: Graph
     upload: Upload | None = None
+    arrived: float = field(default_factory=time.monotonic)
 
     @cached_property
     def dataset(self) -> str | None:
@@ -60,3 +65,16 @@ class LoadedGraph:
         """Names the graph in addresses and in the keys of work. It gives none of the data away."""
         facts = (self.graph.key, self.graph.name, self.graph.report.arguments)
         return self.dataset or hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+
+    def gave(self, saved: Graph) -> bool:
+        """Whether a saved run's graph came from this. It lacks the edge columns never read."""
+        graph = self.graph
+        facts = attrgetter("name", "fingerprint", "schema", "split_by", "repeats")
+        if not self.upload or facts(graph) != facts(saved):
+            return False
+        places = {column: k for k, column in enumerate(graph.edge_columns)}
+        if not places.keys() >= {*saved.edge_columns}:
+            return False
+        read = [places[column] for column in saved.edge_columns]
+        own, kept = np.asarray(graph.arcs.values), np.asarray(saved.arcs.values)
+        return not read or np.array_equal(own[read], kept, equal_nan=True)

@@ -1,6 +1,7 @@
 """Widgets only mirror the session, which is the one truth."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ import streamlit as st
 from gcn_core.dashboard.runtime import patches
 from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.session import Session
+from gcn_core.loading.names import distinct_names
 from gcn_core.system import export
 
 
@@ -41,6 +43,23 @@ def choice(session: Session, name: str, value: Any, help: str = "") -> dict[str,
         session.choose(**{name: tuple(new) if isinstance(new, list) else new})
 
     return mirror(name, value, changed, help)
+
+
+def told_apart(titles: Mapping[str, str]) -> dict[str, str]:
+    """A browser reports an option by its text, so no two may read alike. The last keeps its own."""
+    return dict(zip(reversed([*titles]), distinct_names(reversed([*titles.values()])), strict=True))
+
+
+def pick(label: str, titles: Mapping[str, str], key: str, first: str | None) -> str | None:
+    """A box of things whose titles may repeat or change. None if the chosen one has gone."""
+    state, texts, options = st.session_state, told_apart(titles), list(titles)
+    chosen = state.setdefault(key, first) if state.get(key, first) in titles else None
+    # With other titles it is another widget, so that no old text is reported back.
+    widget = f"{key}_{hashlib.sha256(repr(texts).encode()).hexdigest()[:8]}"
+    common = mirror(widget, chosen, lambda new: state.update({key: new}))
+    index = options.index(chosen) if chosen else None
+    st.selectbox(label, options, index, texts.__getitem__, **common)
+    return chosen
 
 
 def download(label: str, content: Callable[[], str | bytes], file: str, **options: Any) -> None:

@@ -1,27 +1,26 @@
-"""The layers of a run or a saved trace: a sentence, the panels and their measures."""
+"""The layers of a run or a saved trace: a sentence, the stage and the measures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import streamlit as st
 
 from gcn_core.dashboard.runtime.address import LAYERS, PANELS
-from gcn_core.dashboard.runtime.charts import chart, once
-from gcn_core.dashboard.runtime.display import literal, message
+from gcn_core.dashboard.runtime.charts import OnPick, chart, once, show_stage
+from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.frames import Frame, umap_frames
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice, mirror
-from gcn_core.measures.record import describe
+from gcn_core.measures.record import describe, in_plain_words
 from gcn_core.measures.smoothness import COLLAPSED, SMOOTHNESS
-from gcn_core.plots import cosine, panels
-from gcn_core.plots.style import Figure
+from gcn_core.plots import cosine, panels, stage
+from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace
 
-ROW = 128
-"""The height of a row of panels, in pixels."""
 TERMS = (
     "The cosine of two nodes is 1 if their vectors point the same way, and 0 at a right angle. A "
     f"layer has collapsed if its mean cosine is {COLLAPSED} or more, or nearly all nodes are zeros."
@@ -36,10 +35,9 @@ class Pictures:
     linear: Job[Frame]
     umap: Job[Frame] | None
     sized: bool
-    every: bool
 
     @classmethod
-    def of(cls, session: Session, work: Work[Frame], every: bool) -> "Pictures":
+    def of(cls, session: Session, work: Work[Frame]) -> "Pictures":
         """``work`` gives the linear pictures, which UMAP then follows."""
         jobs, choices, name = session.jobs, session.choices, f"UMAP of {work.name}"
         linear, umap = jobs.ensure(work), None
@@ -48,7 +46,7 @@ class Pictures:
         else:
             start = partial(umap_frames, linear, shared_worker())
             umap = jobs.ensure(Work(name, (linear.number,), start))
-        return cls(linear, umap, choices.panels == "sized", every)
+        return cls(linear, umap, choices.panels == "sized")
 
     @property
     def trace(self) -> Trace | None:
@@ -57,6 +55,26 @@ class Pictures:
     @property
     def frame(self) -> Frame | None:
         return (self.umap and self.umap.latest) or self.linear.latest
+
+    @property
+    def state(self) -> str:
+        """What the pictures are still waiting for, if anything."""
+        if self.umap is None or self.umap.error:
+            return self.umap.error if self.umap else ""
+        if frame := self.umap.latest:
+            return "The final picture is being fitted." * (self.linear.finished and not frame.final)
+        if shared_worker().ready.is_set():
+            return "PCA stands in while UMAP is fitted."
+        return "PCA stands in while UMAP starts, which takes a minute the first time."
+
+
+class Act(NamedTuple):
+    """One model on the stage."""
+
+    title: str
+    frame: Frame | None
+    graph: Graph | None = None
+    state: str = ""
 
 
 def switches(session: Session, layers: bool = True) -> None:
@@ -77,25 +95,38 @@ def switches(session: Session, layers: bool = True) -> None:
 
 
 def sentence(trace: Trace | None) -> None:
-    text = describe(trace.layers, trace) if trace else "Measuring the layers…"
-    st.markdown(f"**{literal(text)}**", help=TERMS)
+    if trace is None:
+        st.markdown("**Measuring the layers…**")
+        return
+    measured = literal(describe(trace.layers, trace))
+    st.markdown(f"**{literal(in_plain_words(trace))}**", help=f"{measured}\n\n{TERMS}")
 
 
-def picture(
-    key: str,
-    pictures: Pictures,
-    width: int = 900,
+def perform(
+    acts: Sequence[Act],
+    sized: bool,
     marks: panels.Marks = panels.Marks(),  # noqa: B008
-    **options: Any,
+    on_pick: OnPick | None = None,
 ) -> None:
-    """The panels and their caption. ``options`` go to the chart."""
-    frame, figure = pictures.frame, None
-    if frame:
-        row = None if pictures.every else ROW
-        figure = once(key, _panels, frame, width, pictures.sized, row, marks, bool(options))
-    chart(key, figure, **options)
-    hint = " Click or lasso dots to follow them through the layers." * bool(options and frame)
-    st.container(key=f"{key}_caption").caption(message(_caption(pictures) + hint))
+    ready = all(act.frame for act in acts)
+    show_stage("stage", once("stage", _scenes, acts, sized, marks) if ready else None, on_pick)
+
+
+def _scenes(acts: Sequence[Act], sized: bool, marks: panels.Marks) -> bytes:
+    scenes = []
+    for title, frame, graph, state in acts:
+        assert frame
+        scene = stage.scene(frame.picture, sized, graph, marks, title)
+        scenes.append(scene | {"caption": f"{state} {scene['caption']}".strip()})
+    return stage.encode(scenes).encode()
+
+
+def every_panel(pictures: Pictures, marks: panels.Marks = panels.Marks()) -> None:  # noqa: B008
+    """The strip as one figure, which can be saved."""
+    figure = None
+    if frame := pictures.frame:
+        figure = once("panels", panels.panels, frame.picture, 900, pictures.sized, marks)
+    chart("panels", figure)
 
 
 def similarity(trace: Trace | None) -> None:
@@ -127,26 +158,3 @@ def measures(trace: Trace) -> None:
         "directions in use. The gradient norm is that of the training loss for the layer's "
         "weights. " + literal(" ".join(trace.notes))
     )
-
-
-def _panels(
-    frame: Frame, width: int, sized: bool, row: int | None, marks: panels.Marks, lasso: bool
-) -> Figure:
-    figure = panels.panels(frame.picture, width, sized, row, marks)
-    figure["layout"] |= {"dragmode": "lasso"} if lasso else {}
-    return figure
-
-
-def _caption(pictures: Pictures) -> str:
-    frame, umap = pictures.frame, pictures.umap
-    text = panels.caption(frame.picture, pictures.sized) if frame else ""
-    if umap is None:
-        return text
-    if umap.error:
-        return f"{umap.error} {text}"
-    if umap.latest:
-        behind = pictures.linear.finished and not umap.latest.final
-        return "The final picture is being fitted. " * behind + text
-    if shared_worker().ready.is_set():
-        return f"PCA stands in while UMAP is fitted. {text}"
-    return f"PCA stands in while UMAP starts, which takes a minute the first time. {text}"

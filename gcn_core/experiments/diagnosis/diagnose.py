@@ -15,6 +15,7 @@ from gcn_core.experiments.diagnosis.verdict import Contrast, decide, fault, has_
 from gcn_core.settings.config import Config
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
+from gcn_core.system.shown import Shown
 from gcn_core.tasks.node import NodeTask
 from gcn_core.training import memory
 from gcn_core.training.loop import fit
@@ -43,7 +44,7 @@ class Remedy:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
+class Diagnosis(Shown):
     """The diagnosis so far. Scores are of the one ``metric``, and never of test nodes."""
 
     config: Config

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gcn_core.experiments.diagnosis.controls import NO_GRAPH
 from gcn_core.experiments.diagnosis.evidence import Evidence, beats
+from gcn_core.system.words import count_of
 from gcn_core.trials.significance import Gap
 
 SLIGHT = 0.2
@@ -27,7 +28,9 @@ def collapse(layers: Sequence[pd.DataFrame]) -> Finding:
     inner = [table.iloc[1:-1] if len(table) > 2 else table.iloc[1:] for table in layers]
     seeds = sum(bool(table["collapsed"].any()) for table in inner)
     cosine = pd.Series([table["mean_cosine"].iloc[-1] for table in inner]).mean()
-    text = f"Layers collapse in {seeds} of {len(inner)} seeds." if seeds else "No layer collapses."
+    text = "No layer collapses."
+    if seeds:
+        text = f"Layers collapse in {seeds} of {count_of(len(inner), 'seed')}."
     if math.isfinite(cosine):
         text += f" In {inner[0]['name'].iloc[-1]} the mean cosine between nodes is {cosine:.3f}."
     return _finding("collapse", text, collapsed_seeds=seeds, seeds=len(inner), mean_cosine=cosine)

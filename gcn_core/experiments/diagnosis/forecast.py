@@ -16,6 +16,7 @@ from gcn_core.loading.summary import edge_homophily, neighbour_pairs
 from gcn_core.measures.smoothness import cosines
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import DATA_SETTINGS
+from gcn_core.system.shown import Shown
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.task import TRAIN, VAL
 from gcn_core.training.setup import Setup
@@ -37,7 +38,7 @@ TREE_HOPS = (0, 1, 2, 4, 8)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forecast:
+class Forecast(Shown):
     """The forecast so far. Scores are in the one ``metric``; a margin is two standard errors."""
 
     metric: str
@@ -53,6 +54,10 @@ class Forecast:
     tree_rows: tuple[dict[str, float], ...] = ()
     plain_depth: int = 0
     """The linear probe's advice. It is ``best_depth`` unless trees read clearly more."""
+    by_trees: bool = False
+    """Whether they do."""
+    banded: bool = False
+    """Whether the label is a number, so that bands of it stand for classes."""
 
     @property
     def done(self) -> int:
@@ -92,6 +97,7 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
     homophily = edge_homophily(graph, neighbour_pairs(graph))
     homophily = np.nan if homophily is None else homophily
     state = Forecast(task.metric, homophily, connectivity.spectral_gap(graph), _notes(setup))
+    state = replace(state, banded=graph.number is not None)
     fields = []
     for field in islice(connectivity.receptive_fields(graph, config.seed), HOPS[-1] + 1):
         fields.append(field)
@@ -139,6 +145,7 @@ def _advised(
     else:
         sentence += " That speaks for plain recipes, such as GCN and SGC; trees read no more."
     sentence += " This is an estimate; a search of trained models would test it."
+    state = replace(state, by_trees=lead.clearly_above)
     return replace(state, best_depth=depth, plain_depth=plain, sentence=sentence)
 
 

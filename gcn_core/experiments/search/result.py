@@ -13,6 +13,7 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.presets import SEARCH_SETTINGS, shortest_settings
 from gcn_core.system import latex
 from gcn_core.system.errors import InputError
+from gcn_core.system.shown import Shown
 from gcn_core.system.words import count_of
 from gcn_core.training import repeat
 from gcn_core.training.run import Run
@@ -27,7 +28,7 @@ FEW_TESTED = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Search:
+class Search(Shown):
     """The trials so far. Test scores are worked out only when the winner's are read."""
 
     policy: Policy

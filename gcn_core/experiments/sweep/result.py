@@ -7,6 +7,7 @@ import pandas as pd
 
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.system import latex
+from gcn_core.system.shown import Shown
 from gcn_core.system.words import count_of
 from gcn_core.tasks import task_named
 from gcn_core.tasks.metrics import metric_named
@@ -33,7 +34,7 @@ def row(result: Result) -> Row:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(Shown):
     """The sweep so far. Scores are of the one ``metric``."""
 
     metric: str

@@ -98,11 +98,7 @@ def _with_neighbours(
         free = []  # Of several graphs, each one's numbered nodes would fit the others too.
     named = [name for name in free if re.search(_OF_NODES, bundles.title(name))]
     names = free if all_of_it and len(free) <= _MOST_BESIDE else named[:_MOST_BESIDE]
-    if free:
-        notes.append(
-            Role("node_sheet", None, "all that fit the edges are read", tuple(bundle.members))
-        )
-    cells = 0
+    cells, tables = 0, []
     for name in sorted(names, key=bundles.rank_as_nodes):
         part = "features" if re.search("feat|attr", bundles.title(name)) else "nodes"
         if getattr(raw, part) is not None:
@@ -118,8 +114,12 @@ def _with_neighbours(
             found = annotated(found, name, bundle)
         if part == "nodes" and isinstance(found, Table):
             raw = replace(raw, beside=(*raw.beside, found))
+            tables.append(name)
         else:
             raw = replace(raw, features_beside=(*raw.features_beside, found))
+    if free:
+        first, reason = next(iter(tables), None), "all that fit the edges are read"
+        notes.append(Role("node_sheet", first, reason, tuple(bundle.members)))
     return databases.stacked(raw)
 
 

@@ -38,8 +38,7 @@ def show(session: Session) -> None:
         _attempt(session)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(literal(f"In use: {graph.name}"), anchor=False)
-        if st.button("Train on this graph"):
-            navigation.go("train")
+        navigation.button("Train on this graph", "train")
         find_settings_button(session)
     if report.about:
         st.caption(literal(report.about))

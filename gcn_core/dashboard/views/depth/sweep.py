@@ -30,7 +30,7 @@ def show(session: Session) -> None:
         return
     jobs, arguments = session.jobs, (session.graph, cells, store, server.workers())
     key = (session.loaded.key, tuple(cells), command)
-    work = Work("sweep", key, partial(run_sweep, *arguments), "sweep", "results")
+    work = Work("sweep", key, partial(run_sweep, *arguments), "sweep", "results", resumes=True)
     guess = Work("estimate", key, lambda: [estimate(*arguments)], "estimate", keep=None)
     if not jobs.get(work) and all(store.get(session.graph, cell) for cell in cells):
         jobs.ensure(work)  # There is nothing to train, as after a restart of the server.
@@ -79,21 +79,21 @@ def _chart(session: Session, result: Sweep) -> None:
 
 def _outcome(session: Session, result: Sweep, command: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if (best := result.best) and st.button(f"Train at depth {best['depth']}", type="primary"):
+        if best := result.best:
             place = (best["variant"], best["depth"])
             found = (
                 cell.config for cell in result.cells if (cell.name, cell.config.depth) == place
             )
-            session.use_settings(next(found))
-            navigation.go("train")
+            take = partial(session.use_settings, next(found))
+            navigation.button(f"Train at depth {best['depth']}", "train", take, type="primary")
         download_table("Download CSV", lambda: result.table, "sweep.csv")
         download("LaTeX", result.to_latex, "sweep.tex")
         deepest = result.cells[-1].config.depth
         if not session.diagnosable:
             st.page_link(navigation.page("diagnose"), label="Build a report")
-        elif st.button(f"Diagnose depth {deepest}"):
-            session.change(depth=deepest)
-            navigation.go("diagnose")
+        else:
+            deepen = partial(session.change, depth=deepest)
+            navigation.button(f"Diagnose depth {deepest}", "diagnose", deepen)
         layers.measure_picker(session)
     for warning in result.warnings:
         st.warning(message(warning))

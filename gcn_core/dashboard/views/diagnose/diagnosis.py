@@ -17,6 +17,7 @@ from gcn_core.experiments.diagnosis.remedies import try_remedies
 from gcn_core.plots import evidence
 from gcn_core.plots.tables import MEANINGS, VERDICTS, explain_remedies, model_name, remedy_table
 from gcn_core.settings.config import Config
+from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import metric_named
 
 ABOUT = (
@@ -31,7 +32,7 @@ TERMS = (
 
 
 def show(session: Session) -> Diagnosis | None:
-    """The finished diagnosis of the session's model, or else of the one that it is a remedy for."""
+    """The finished diagnosis of the session's model."""
     about, seeds = st.columns([6, 1], vertical_alignment="bottom")
     about.caption(ABOUT, help=TERMS)
     with seeds:
@@ -40,12 +41,11 @@ def show(session: Session) -> Diagnosis | None:
     work = _work(session, "diagnosis", session.config, count, start)
     if job := panel.follow(session.jobs, work, _findings, "Diagnose"):
         return job.result
-    if found := _origin(session):
-        st.subheader(f"This model is a remedy for the {model_name(found.config)}", anchor=False)
-        _findings(found)
-    else:
-        _others(session)
-    return found
+    if origin := _origin(session):
+        about_it = f"This model is a remedy for the {model_name(origin.config)}."
+        st.info(literal(f"{about_it} It has no diagnosis of its own yet."))
+    _others(session)
+    return None
 
 
 def remedies(session: Session, found: Diagnosis) -> Diagnosis:
@@ -99,7 +99,7 @@ def _findings(found: Diagnosis) -> None:
             tell(f"**{VERDICTS[found.verdict]}.** {message(found.summary)}")
         st.caption(
             f"{evidence.CAPTION} A score is {metric_named(found.metric).title}, as the mean of "
-            f"{found.seeds} seed{'s' * (found.seeds > 1)}. Trees and the modern GCN have one."
+            f"{count_of(found.seeds, 'seed')}. Other kinds of model have one."
         )
         st.markdown(f"{MEANINGS.get(found.verdict, '')} The evidence:")
     st.markdown("\n".join(f"- {message(finding.text)}" for finding in found.findings))
@@ -116,12 +116,17 @@ def _remedies(session: Session, tried: Diagnosis) -> None:
     with st.container(horizontal=True):
         for remedy in tried.remedies:
             label, won = f"Apply: {remedy.name}", tried.advice and remedy is tried.remedies[0]
-            if not refusals[remedy.name] and st.button(
-                label, key=label, type="primary" if won else "secondary"
-            ):
-                session.use_settings(remedy.config)
-                session.choose(tuned=())
-                navigation.go("train")
+            if not refusals[remedy.name]:
+                apply, look = (
+                    partial(_apply, session, remedy.config),
+                    "primary" if won else "secondary",
+                )
+                navigation.button(label, "train", apply, key=label, type=look)
     for name, refusal in refusals.items():
         if refusal:
             st.caption(literal(f"{name} cannot be applied here. {refusal}"))
+
+
+def _apply(session: Session, config: Config) -> None:
+    session.use_settings(config)
+    session.choose(tuned=())

@@ -1,10 +1,15 @@
 """The Layer page's worked example: its editor, its steps, and the step repeated."""
 
+from functools import partial
+from urllib.parse import parse_qsl, urlencode
+
 import numpy as np
 import streamlit as st
 
 from gcn_core.dashboard.runtime.charts import chart
 from gcn_core.dashboard.runtime.display import literal
+from gcn_core.dashboard.runtime.session import Session
+from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.views.layer.worked_steps import STEPS
 from gcn_core.experiments.explain.worked_example import OPENING, Example
 from gcn_core.experiments.explain.worked_layer import MOST_HOPS, WorkedLayer
@@ -25,33 +30,30 @@ _FIELDS = {
 }
 
 
-def editor() -> Example:
+def editor(session: Session) -> Example:
     """The typed example. Text that cannot be read stays in its box, and the last good one holds."""
+    edits = dict(parse_qsl(session.choices.example, keep_blank_values=True))
+    texts = {name: edits.get(name, OPENING[name]) for name in _FIELDS}
+
+    def edit(name: str, text: str) -> None:
+        now = dict(parse_qsl(session.choices.example, keep_blank_values=True)) | {name: text}
+        session.choose(example=urlencode({k: v for k, v in now.items() if v != OPENING.get(k)}))
+
     with st.sidebar:
         st.html(_STYLE)
         st.caption("Edit the example. Ctrl+Enter, or a click outside the box, applies the change.")
         message = st.container(key="example_error")
-        texts = {
-            name: st.text_area(
-                label,
-                OPENING[name],
-                "content",
-                key=f"example_{name}",
-                help=literal(about),
-                persist_state="session",
-            )
-            for name, (label, about) in _FIELDS.items()
-        }
-        st.button("Restore the example", on_click=_restore, disabled=texts == OPENING)
+        for name, (label, about) in _FIELDS.items():
+            common = mirror(f"example_{name}", texts[name], partial(edit, name), about)
+            st.text_area(label, texts[name], "content", **common)
+        st.button(
+            "Restore the example", on_click=partial(session.choose, example=""), disabled=not edits
+        )
     try:
         st.session_state["example"] = Example.parse(**texts)
     except InputError as error:
         message.error(literal(f"{error} The last valid example is still shown."))
     return st.session_state.get("example") or Example.parse(**OPENING)
-
-
-def _restore() -> None:
-    st.session_state.update({f"example_{name}": text for name, text in OPENING.items()})
 
 
 def walk_through(example: Example) -> None:

@@ -13,6 +13,7 @@ from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
+from gcn_core.dashboard.runtime.widgets import pick
 from gcn_core.dashboard.views.runs import pair
 from gcn_core.plots.tables import model_name
 from gcn_core.settings import serving
@@ -57,7 +58,7 @@ def open_on_train(session: Session, source: Path | IO[bytes]) -> None:
         allowance.check_graph(run.graph)
         show_run(session, run)
     except InputError as error:
-        st.error(message(str(error)))
+        session.notice = str(error)
     else:
         navigation.go("train")
 
@@ -67,10 +68,10 @@ def _controls(session: Session, runs: list[Kept]) -> None:
     did. After a deletion no run is chosen, and that click does nothing.
     """
     by_file = {kept.path.name: kept for kept in runs}
-    if st.session_state.setdefault("kept_run", runs[0].path.name) not in by_file:
-        st.session_state["kept_run"] = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        file = st.selectbox("Run", by_file, None, lambda name: by_file[name].name, key="kept_run")
+        file = pick(
+            "Run", {file: by_file[file].name for file in by_file}, "kept_run", runs[0].path.name
+        )
         kept = by_file.get(file or "")
         name = st.text_input(
             "Its name",
@@ -80,12 +81,13 @@ def _controls(session: Session, runs: list[Kept]) -> None:
             disabled=not kept,
             on_change=lambda: _do(_rename, session, kept),
         )
-        opening = st.button("Open", type="primary", disabled=not kept)
+        path = kept and kept.path
+        st.button(
+            "Open", on_click=open_on_train, args=(session, path), type="primary", disabled=not kept
+        )
     label = literal(f"Delete “{name or kept.name}”") if kept else "Delete"
     arguments = (kept_runs.delete, session, kept)
     st.button(label, f"delete_{file}", on_click=_do, args=arguments, disabled=not kept)
-    if opening and kept:
-        open_on_train(session, kept.path)
 
 
 def _rename(_: str, kept: Kept) -> None:

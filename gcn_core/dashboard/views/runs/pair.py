@@ -14,6 +14,7 @@ from gcn_core.dashboard.runtime.frames import still
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
+from gcn_core.dashboard.runtime.widgets import pick
 from gcn_core.dashboard.views import layers
 from gcn_core.measures.record import describe
 from gcn_core.plots import pair
@@ -21,8 +22,6 @@ from gcn_core.plots.tables import model_name
 from gcn_core.training.run import Run, identity
 
 SIDES = ("A", "B")
-HALF_PAGE = 440
-"""Pixels, on a screen 1,280 wide."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,8 @@ def side_by_side(session: Session, kept: list[Kept]) -> None:
     runs = {}
     for side, column, name in zip(SIDES, st.columns(2), (first, second), strict=True):
         with column:
-            place = list(found).index(name)
-            chosen = st.selectbox(f"Run {side}", found, place, lambda name: found[name].title)
+            titles = {name: one.title for name, one in found.items()}
+            chosen = pick(f"Run {side}", titles, f"run_{side}", name) or name
             key, start = (chosen, found[chosen].identity), partial(_measured, found[chosen].run)
             work = Work(f"run {side}", key, start, "comparison")
             if (job := panel.follow(session.jobs, work, patience=0.3)) and (run := job.result):
@@ -77,17 +76,23 @@ def _measured(opening: Callable[[], Run]) -> list[Run]:
 def _layers(session: Session, runs: dict[str, Run]) -> None:
     with st.container(horizontal=True):
         layers.switches(session, layers=False)
+    shown = {}
     for side, column, (title, run) in zip(SIDES, st.columns(2), runs.items(), strict=True):
-        if not run.setup.model.layered:
-            column.markdown(f"**{title}.** {literal(run.setup.model.no_layers)}")
-            continue
-        start = partial(still, partial(getattr, run, "trace"), True)
-        work = Work(f"layers {side}", (identity(run),), start)
-        pictures = layers.Pictures.of(session, work, every=True)
-        with column:
-            st.markdown(f"**{title}.** {literal(describe(run.trace.layers, run.trace))}")
-            draw = partial(layers.picture, f"panels_{side}", pictures, HALF_PAGE)
-            panel.poll(draw, pictures.linear, pictures.umap)
+        model = run.setup.model
+        about = describe(run.trace.layers, run.trace) if model.layered else model.no_layers
+        column.markdown(f"**{literal(title)}.** {literal(about)}")
+        if model.layered:
+            start = partial(still, partial(getattr, run, "trace"), True)
+            shown[title] = layers.Pictures.of(
+                session, Work(f"layers {side}", (identity(run),), start)
+            )
+
+    def draw() -> None:
+        acts = [layers.Act(name, p.frame, runs[name].graph, p.state) for name, p in shown.items()]
+        layers.perform(acts, session.choices.panels == "sized")
+
+    if shown:
+        panel.poll(draw, *(job for one in shown.values() for job in (one.linear, one.umap)))
 
 
 def _tables(runs: dict[str, Run]) -> None:

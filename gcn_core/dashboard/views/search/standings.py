@@ -1,5 +1,7 @@
 """The leaderboard as it fills in, and then the winner."""
 
+from functools import partial
+
 import streamlit as st
 
 from gcn_core.dashboard.hosting import allowance
@@ -54,12 +56,14 @@ def _winner(session: Session, job: Job[Searching], found: Search) -> None:
     for note in found.notes:
         st.caption(message(note))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Open the winner on Train", type="primary"):
-            show_run(session, found.best)
-            navigation.go("train")
+        show = partial(show_run, session, found.best)
+        navigation.button("Open the winner on Train", "train", show, type="primary")
         download_table("Predictions", found.predictions, "predictions.csv")
         download("LaTeX", found.to_latex, "search.tex")
-        if job.finished and not serving.shared() and st.button("Search further"):
-            session.jobs.restart(start.work(session))
-            st.rerun()
+        if job.finished and not serving.shared():
+            st.button("Search further", on_click=_search_further, args=(session,))
         st.popover("Command").code(found.command, "bash", wrap_lines=True)
+
+
+def _search_further(session: Session) -> None:
+    session.jobs.restart(start.work(session))

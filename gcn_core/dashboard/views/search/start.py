@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import streamlit as st
-
 from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.jobs import Work
@@ -19,18 +17,20 @@ def work(session: Session) -> Work[Searching]:
     folder = None if serving.shared() else session.store.folder
     refusal = partial(allowance.refusal, graph)
     start = partial(search, graph, base, Limit(budget), folder, server.workers(), refusal)
-    return Work("search", (session.loaded.key, base, budget), start, "search", "results")
+    return Work(
+        "search", (session.loaded.key, base, budget), start, "search", "results", bool(folder)
+    )
 
 
 def find_settings_button(session: Session) -> None:
     """Stands out on an upload, because the default recipe was made for Cora's 140 labels."""
-    if st.button(
+    navigation.button(
         "Find good settings",
+        "search",
+        lambda: session.jobs.ensure(work(session)),
         type="secondary" if session.loaded.dataset else "primary",
         icon=":material/search:",
         disabled=not session.trains,
         help="Search for the best model and its depth, on validation data. The default recipe was "
         "made for a graph with 140 labels.",
-    ):
-        session.jobs.ensure(work(session))
-        navigation.go("search")
+    )

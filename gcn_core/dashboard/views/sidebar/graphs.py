@@ -9,7 +9,7 @@ from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.display import TASKS, control, literal, message
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import LoadedGraph, Upload
-from gcn_core.dashboard.runtime.widgets import mirror
+from gcn_core.dashboard.runtime.widgets import mirror, told_apart
 from gcn_core.loading.bundled import DATASETS, load
 from gcn_core.settings import serving
 from gcn_core.system.places import APP_FOLDER
@@ -41,13 +41,12 @@ def show(session: Session, on_data_page: bool = False) -> None:
 
 
 def _picker(session: Session) -> None:
-    own = {loaded.graph.name: loaded for loaded in reversed(session.own_graphs())}
-    own |= {} if session.loaded.dataset else {session.graph.name: session.loaded}
-    by_key = {loaded.key: loaded for loaded in own.values()}
-    options = [*reversed(by_key), *DATASETS]
+    by_key = {loaded.key: loaded for loaded in session.uploads()}
+    titles = told_apart({key: loaded.graph.name for key, loaded in by_key.items()})
+    options = [*by_key, *DATASETS]
 
     def name(key: str) -> str:
-        return f"{by_key[key].graph.name} (yours)" if key in by_key else key
+        return f"{titles[key]} (yours)" if key in by_key else key
 
     def choose(key: str) -> None:
         session.use(by_key.get(key) or LoadedGraph(load(key)))

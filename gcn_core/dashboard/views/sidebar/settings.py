@@ -16,6 +16,7 @@ from gcn_core.settings.config import SETTINGS, Config, applies, choices, limits
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import for_same_data, presets_for
 
+DEPTHS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 64)
 WIDTHS = (8, 16, 32, 64, 128, 256)
 SHOWN = ("depth", "adjacency_norm", "model")
 _FIRST = (
@@ -56,6 +57,10 @@ def show(session: Session, depth: bool = True) -> None:
             placeholder="Apply a recipe…",
             help="Set everything but depth and the data's settings as a paper or a remedy does.",
         )
+        if depth:
+            now, common = session.config.depth, partial(_changed, session, "depth")
+            span = limits("depth", session.config.task, session.config.model)
+            st.number_input("Any other depth", *span, now, **mirror("exact_depth", now, common))
         for name in FOLDED:
             if applies(name, vars(session.config)):
                 _widget(session, name)
@@ -75,11 +80,14 @@ def _widget(session: Session, name: str) -> None:
     common = mirror(name, value, partial(_changed, session, name), setting.metadata["help"])
     common["disabled"] = not applies(name, vars(session.config))
     if name == "depth":
-        st.slider(label, *limits(name, task, session.config.model), value, **common)
+        least = limits(name, task, session.config.model)[0]
+        st.select_slider(label, sorted({*DEPTHS[least:], value}), value, **common)
     elif name == "hidden":
         st.select_slider(label, sorted({*WIDTHS, value}), value, **common)
     elif name == "adjacency_norm":
         st.select_slider(label, choices(name, task), value, words, **common)
+        stops = "".join(f"<span>{words(stop)}</span>" for stop in choices(name, task))
+        st.html(f"<div class='stops'>{stops}</div>")
     elif name in ("drop_edge", "dropout", "alpha"):
         st.slider(label, 0.0, max(0.9, value), value, 0.05, **common)
     elif name == "edge_features":
@@ -115,9 +123,21 @@ def _changed(session: Session, name: str, value: Any) -> None:
     if name == "task":
         session.use_task(value)
     elif name == "model":
-        _use_preset(session, value)
+        _use_model(session, value)
     else:
         session.change(**{name: value})
+
+
+def _use_model(session: Session, model: str) -> None:
+    """A model comes with its own recipe, but the normalisation stands in view, and so stays."""
+    norm = session.config.adjacency_norm
+    _use_preset(session, model)
+    if applies("adjacency_norm", vars(session.config)):
+        session.change(adjacency_norm=norm)
+    elif norm != Config.adjacency_norm:
+        session.notice = (
+            f"The {session.model.title} has no normalisation to set, so yours is dropped."
+        )
 
 
 def _use_preset(session: Session, preset: str | None) -> None:

@@ -30,7 +30,7 @@ def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Examples", width="content")
         for name, (dataset, settings) in EXAMPLES.items():
-            about = f"A {model_name(configure(**settings))} on {dataset}"
+            about = f"{model_name(configure(**settings))} on {dataset}"
             st.button(name, on_click=use_example, args=(session, name), help=literal(about))
         st.space("stretch")
         find_settings_button(session)
@@ -40,7 +40,7 @@ def use_example(session: Session, name: str) -> None:
     dataset, settings = EXAMPLES[name]
     session.use(LoadedGraph(load(dataset)))
     session.use_settings(configure(**settings))
-    session.choose(tuned=())
+    session.choose(tuned=(), curve="filled" if name == "Depth helps" else "tried")
     session.notice = ""
 
 
@@ -48,7 +48,7 @@ def holds_training(session: Session) -> bool:
     """Whether an offer of sampling takes the place of training for now."""
     held = _offers_sampling(session)
     if held:
-        session.jobs.drop("training", "baseline", "layers", "UMAP of layers")
+        session.jobs.drop("training", "baseline", "layers", "UMAP of layers", "curve")
     return held
 
 

@@ -4,11 +4,15 @@ import math
 
 import streamlit as st
 
+from gcn_core.dashboard.runtime import depth_curves
 from gcn_core.dashboard.runtime.charts import chart, once
 from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.training import scores_by_depth
+from gcn_core.loading.names import distinct_names
+from gcn_core.models import model_named
 from gcn_core.plots import scores
+from gcn_core.settings.config import Config
+from gcn_core.settings.presets import shortest_settings
 from gcn_core.training.run import Run
 from gcn_core.trials.rivals import TITLES
 
@@ -30,9 +34,21 @@ def by_depth(session: Session, run: Run | None, baseline: Run | None, height: in
     figure = None
     if run:
         level = (TITLES[run.task.baseline], baseline.score("val")) if baseline else None
-        tried = scores_by_depth(session), run.config.depth, run.task.metric, level, height
+        found = depth_curves.curves(session)
+        lines = dict(zip(distinct_names(map(recipe, found)), found.values(), strict=True))
+        tried = lines, run.config.depth, run.task.metric, level, height
         figure = once("by_depth", scores.tried, *tried)
     chart("by_depth", figure)
+
+
+def recipe(config: Config) -> str:
+    """A short name for a line of the chart."""
+    changes = shortest_settings(config)
+    words = [changes.pop("preset", model_named(config.model).title)]
+    if norm := changes.pop("adjacency_norm", ""):
+        words.append("unnormalised" if norm == "none" else norm)
+    others = [f"{k} {v}" for k, v in changes.items() if k not in ("task", "model", "depth")]
+    return ", ".join(words + others[:1]) + ", …" * (len(others) > 1)
 
 
 def curves(run: Run | None, baseline: Run | None) -> None:
@@ -40,13 +56,16 @@ def curves(run: Run | None, baseline: Run | None) -> None:
     chart("curves", once("curves", scores.curves, run, level) if run else None)
 
 
-def headline(run: Run, baseline: Run | None, finished: bool) -> None:
-    """The test score waits for the end, so that nobody picks an epoch by it."""
-    part, title = ("test", "Test") if finished else ("val", "Validation")
-    value = run.score(part) if finished else run.epochs[run.epoch].val_score
-    st.metric(f"{title} {run.task.selector.title}", _written(run, value))
+def headline(run: Run, baseline: Run | None, finished: bool, replayed: int | None) -> None:
+    """On validation data, like the chart beside it: this is the score to choose settings by."""
+    title, value = f"Validation {run.task.selector.title}", run.epochs[run.epoch].val_score
+    if replayed is not None:
+        title, value = f"{title} at epoch {replayed}", run.epochs[replayed].val_score
+    elif finished:
+        value = run.score("val")
+    st.metric(title, _written(run, value))
     if baseline:
-        name, level = TITLES[run.task.baseline], _written(run, baseline.score(part))
+        name, level = TITLES[run.task.baseline], _written(run, baseline.score("val"))
         lacks = "neighbours" if baseline.config.edge_features else "the graph"
         st.caption(literal(f"Without {lacks} ({name}): {level}"))
 

@@ -1,13 +1,11 @@
-"""The run as it trains: what happened, each layer's panel, the cosines and the score."""
+"""The run as it trains: what happened, the stage and the score."""
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from gcn_core.dashboard.runtime import navigation, panel
-from gcn_core.dashboard.runtime.charts import chart, once
+from gcn_core.dashboard.runtime import depth_curves, navigation, panel
 from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.frames import Frame, linear_frames, still
 from gcn_core.dashboard.runtime.jobs import Job, Work
@@ -20,14 +18,15 @@ from gcn_core.dashboard.runtime.training import (
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import score, selection
-from gcn_core.plots import cosine
-from gcn_core.settings.config import applies
+from gcn_core.settings.config import Config, applies
 from gcn_core.training.run import Run
+from gcn_core.values.progress import Progress
 
 SLOW_MOTION = 0.15
 """Seconds an epoch. A small model is otherwise done before the second frame."""
-CHART = 225
-"""The height in pixels of the charts that end the first screen."""
+CHART = 340
+"""The height in pixels of the depth chart."""
+HINT = "Try this: press **Play**, then drag **Depth** to 32 and see whether the cloud shrinks."
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Live:
     training: Job[Training]
     baseline: Job[Run] | None
     pictures: layers.Pictures | None
+    curve: Job[Progress] | None
 
     @property
     def run(self) -> Run | None:
@@ -61,10 +61,15 @@ def start(session: Session) -> Live:
     training.delay = SLOW_MOTION if st.session_state.get("slow") else 0
     if session.model.layered:
         work = _frames(training, every, session.choices.epoch)
-        pictures = layers.Pictures.of(session, work, every)
+        pictures = layers.Pictures.of(session, work)
         if not jobs.queue:  # The first frame then goes out with this rerun, not the next poll.
             pictures.linear.wait_for_value(0.6)
-    return Live(training, jobs.ensure(baseline_work(session)) if session.trains else None, pictures)
+    baseline, curve = jobs.ensure(baseline_work(session)) if session.trains else None, None
+    if session.trains and session.choices.curve == "filled":
+        curve = jobs.ensure(depth_curves.filling(session))
+    else:
+        jobs.drop("curve")
+    return Live(training, baseline, pictures, curve)
 
 
 def watch(session: Session, live: Live) -> None:
@@ -76,26 +81,29 @@ def watch(session: Session, live: Live) -> None:
         _status(session, live)
         st.info(message(session.model.no_layers))
         if not live.training.error:
-            _scores(session, live, *st.columns([18, 4], vertical_alignment="center"))
+            _scores(session, live)
             if applies("epochs", vars(session.config)):
                 score.curves(live.run, live.baseline_run)
 
-    panel.poll(draw, live.training, live.baseline)
+    panel.poll(draw, live.training, live.baseline, live.curve)
 
 
 def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> None:
     """Controls stand between the parts that are polled, since they must not be polled along."""
+    pinned = _pinned(session)
     top = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    left, right = st.container(key="pinned_row" if pinned else "stage_row").columns([5, 2])
+    place = left.container()
+    with left.container(horizontal=True, vertical_alignment="center", key="stage_controls"):
         layers.switches(session)
+        _pin_button(session, pictures)
         _scrubber(session, live)
-    middle, listed, bottom = st.container(), st.container(key="picked"), st.container()
-    names = ["Learning curves", "Cosines within one layer"]
-    curves, similarity = st.tabs(names, key="closer", on_change="rerun")
     picked = selection.picked(session)
     marks, pick = selection.marks(session.graph, *picked), partial(selection.pick, session)
-    with listed:
+    with st.container(key="picked"):
         selection.listing(session, live.run if live.training.finished else None, *picked)
+    names = ["Learning curves", "Cosines within one layer", "Panels to save"]
+    curves, similarity, every = st.tabs(names, key="closer", on_change="rerun")
 
     def draw() -> None:
         selection.show_on_the_page()
@@ -106,21 +114,44 @@ def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> Non
             if error or live.training.error:
                 return
             _sentence(session, pictures)
-        with middle:
-            layers.picture("panels", pictures, marks=marks, on_pick=pick)
-        trace = pictures.trace
-        by_layer, *rest = bottom.columns([10, 8, 4], vertical_alignment="center")
-        with by_layer:
-            chart("cosines", once("cosines", cosine.by_layer, trace, CHART) if trace else None)
-        _scores(session, live, *rest)
-        if curves.open:
-            with curves:
+        with place:
+            now = layers.Act(
+                f"Now: {_title(session)}", pictures.frame, session.graph, pictures.state
+            )
+            layers.perform([pinned, now] if pinned else [now], pictures.sized, marks, pick)
+        with right:
+            _scores(session, live)
+        with curves if curves.open else similarity if similarity.open else every:
+            if curves.open:
                 score.curves(live.run, live.baseline_run)
-        else:
-            with similarity:
-                layers.similarity(trace)
+            elif similarity.open:
+                layers.similarity(pictures.trace)
+            else:
+                layers.every_panel(pictures, marks)
 
-    panel.poll(draw, live.training, live.baseline, pictures.linear, pictures.umap)
+    panel.poll(draw, live.training, live.baseline, live.curve, pictures.linear, pictures.umap)
+
+
+def _title(session: Session) -> str:
+    return f"{score.recipe(session.config)}, depth {session.config.depth}"
+
+
+def _pinned(session: Session) -> layers.Act | None:
+    act = st.session_state.get("pinned")
+    return act if act and act.graph is session.graph else None
+
+
+def _pin_button(session: Session, pictures: layers.Pictures) -> None:
+    title = f"Pinned: {_title(session)}"
+
+    def pin() -> None:
+        if pictures.frame:
+            st.session_state["pinned"] = layers.Act(title, pictures.frame, session.graph)
+
+    if _pinned(session):
+        st.button("Unpin", on_click=st.session_state.pop, args=("pinned", None))
+    else:
+        st.button("Pin", on_click=pin, help="Keep this run on the stage, beside the next one.")
 
 
 def _frames(training: Job[Training], every: bool, epoch: int | None) -> Work[Frame]:
@@ -135,7 +166,6 @@ def _scrubber(session: Session, live: Live) -> None:
     """While the model trains there is no past to replay yet, so its pace can be set instead."""
     training = live.training.latest
     if live.training.running or not (training and training.past):
-        st.space("stretch")
         st.toggle("Slow motion", key="slow", persist_state="session")
         return
     run, chosen = training.run, session.choices.epoch
@@ -167,7 +197,8 @@ def _status(session: Session, live: Live) -> None:
         elif run and training.finished:
             with st.container(horizontal=True, vertical_alignment="center"):
                 took = f"Done in {training.seconds:.2f} s. " * bool(training.title)
-                st.caption(took + score.outcome(run))
+                ended = "Training broke off: the values overflowed. " if run.stopped else took
+                st.caption(ended + score.outcome(run))
                 if st.button("Train again"):
                     session.choose(epoch=None)
                     session.jobs.restart(model_work(session))
@@ -179,18 +210,30 @@ def _status(session: Session, live: Live) -> None:
 def _sentence(session: Session, pictures: layers.Pictures) -> None:
     """What the layers show and, if they collapsed, the way to the cause."""
     trace = pictures.trace
-    words, link = st.container(key="sentence").columns([13, 2], vertical_alignment="center")
+    words, link = st.container(key="sentence").columns([5, 1], vertical_alignment="center")
     with words:
         layers.sentence(trace)
+        if session.config.depth == Config.depth and not _pinned(session):
+            st.caption(HINT)
     collapsed = trace and pictures.linear.finished and trace.layers["collapsed"].any()
     if collapsed and session.trains and session.diagnosable:
         link.page_link(navigation.page("diagnose"), label=":primary[**Find out why →**]")
 
 
-def _scores(session: Session, live: Live, chart_place: Any, number_place: Any) -> None:
-    if session.trains:
-        with chart_place:
-            score.by_depth(session, live.run, live.baseline_run, CHART)
-        with number_place.container(key="score"):
-            if run := live.run:
-                score.headline(run, live.baseline_run, live.training.finished)
+def _scores(session: Session, live: Live) -> None:
+    if not session.trains:
+        return
+    epoch, training = session.choices.epoch, live.training
+    replayed = None
+    if epoch is not None and training.latest and not training.running:
+        replayed = training.latest.at(epoch).epoch
+    with st.container(key="score"):
+        if run := live.run:
+            score.headline(run, live.baseline_run, training.finished, replayed)
+    score.by_depth(session, live.run, live.baseline_run, CHART)
+    with st.container(key="fill"):
+        if live.curve:
+            panel.status(session.jobs, depth_curves.filling(session), live.curve)
+        elif depth_curves.lacking(session) and st.button("Fill in this curve"):
+            session.choose(curve="filled")
+            st.rerun()

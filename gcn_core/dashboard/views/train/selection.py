@@ -1,4 +1,4 @@
-"""Nodes picked in the panels: their marks, and their list."""
+"""Nodes picked on the stage: their marks, and their list."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from gcn_core.dashboard.views.train.ranked import reasons
 from gcn_core.measures.projection import sample
 from gcn_core.measures.record import KEPT_ROWS
 from gcn_core.plots.panels import Marks
+from gcn_core.system.words import count_of
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.run import Run
 from gcn_core.values.features import Ints
@@ -69,7 +70,7 @@ def listing(session: Session, run: Run | None, nodes: Ints, neighbours: Ints) ->
     if not len(nodes):
         return
     found = table(session.graph, run, nodes, neighbours)
-    text = f"**{len(nodes):,} picked** (stars) and **{len(neighbours):,} neighbours** (large dots)."
+    text = f"**{len(nodes):,} picked** (ringed) and **{count_of(len(neighbours), 'neighbour')}**."
     if run is None and session.trains:
         text += " Predictions follow when training has finished."
     if len(found) > LISTED:
