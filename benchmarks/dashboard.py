@@ -14,27 +14,28 @@ from playwright.sync_api import Page, sync_playwright
 import gcn_core
 from benchmarks.cores import cores_used
 from benchmarks.large import write_graph
-from tests.browser.driver import CHROMIUM, drawn, go_to, press, serve, step_slider
+from tests.browser.driver import CHROMIUM, go_to, press, serve, staged, step_slider, upload
 
 LATEST_FRAME = 1.0
+FEWEST_FRAMES = 30
 MOST_AT_REST = 0.02
-_FINAL = "plot.layout.meta.method === 'UMAP' && plot.layout.meta.epoch"
+_FINAL = "scene.method === 'UMAP' && scene.epoch"
 
 
 def settle(page: Page) -> None:
     """Wait until the run has ended and its last UMAP is drawn."""
     page.get_by_text("Evaluation is transductive").wait_for()
     best = page.get_by_text("At the best epoch").inner_text().split("epoch, ")[1].split()[0]
-    drawn(page, "panels", f"{_FINAL} === {best}", 400)
+    staged(page, f"{_FINAL} === {best}", 400)
     time.sleep(3)
 
 
 def first_picture(page: Page, home: Path) -> float:
-    """Seconds from launch to drawn panels, with numba's cache empty so that UMAP compiles."""
+    """Seconds from launch to a drawn stage, with numba's cache empty so that UMAP compiles."""
     start = time.perf_counter()
     with serve(home, NUMBA_CACHE_DIR=str(home / "numba")) as url:
         page.goto(url)
-        drawn(page, "panels")
+        staged(page)
         seconds = time.perf_counter() - start
         page.get_by_text("PCA stands in while UMAP starts").wait_for()
         page.goto("about:blank")
@@ -42,7 +43,7 @@ def first_picture(page: Page, home: Path) -> float:
 
 
 def first_frame(page: Page, url: str, seed: int) -> float:
-    """Seconds from a key press that moves depth from 7 to 8 until nine panels are drawn.
+    """Seconds from a key press that moves depth from 7 to 8 until the stage shows eight layers.
 
     The seed must be new to the server, which would otherwise show a run that it has kept.
     """
@@ -50,10 +51,37 @@ def first_frame(page: Page, url: str, seed: int) -> float:
     settle(page)
     start = time.perf_counter()
     step_slider(page, "depth", 1)
-    drawn(page, "panels", "plot.layout.annotations.length === 9")
+    staged(page, "scene.lastLayer === 8")
     seconds = time.perf_counter() - start
     settle(page)
     return seconds
+
+
+def frames_a_second(page: Page) -> float:
+    """Play from the input to the output, and count what was drawn."""
+    press(page, "Play")
+    start, before = staged(page, "stage.playing?.start && [performance.now(), stage.frames]")
+    end, after = staged(page, "!stage.playing && [performance.now(), stage.frames]")
+    return 1000 * (after - before) / (end - start)
+
+
+def play(count: int) -> None:
+    """3,000 nodes, which is the most that the stage draws; alone, and beside a pinned run."""
+    with _tab() as (page, folder), serve(folder) as url:
+        flags = write_graph(Path(folder), 5000)
+        page.goto(f"{url}/data?depth=8")
+        upload(page, edges=flags[1], nodes=flags[3])
+        press(page, "Train on this graph")
+        settle(page)
+        assert staged(page, "scene.ids.length") == 3000
+        single = statistics.median(frames_a_second(page) for _ in range(count))
+        press(page, "Pin")
+        staged(page, "stage.views.length === 2")
+        beside = statistics.median(frames_a_second(page) for _ in range(count))
+        page.goto("about:blank")
+    print(f"Play: {single:.0f} frames a second, and {beside:.0f} beside a pinned run")
+    if single < FEWEST_FRAMES:
+        raise SystemExit(f"Play must hold {FEWEST_FRAMES} frames a second.")
 
 
 def watched(page: Page) -> float:
@@ -149,10 +177,10 @@ def cora(count: int) -> None:
                     f"{server_process().memory_info().rss / 1e6:.0f} MB"
                 )
             page.goto(f"{url}/?depth=8&epochs=100000")
-            drawn(page, "panels", "plot.layout.meta.epoch > 0")
+            staged(page, "scene.epoch > 0")
             press(page, "Stop all")
             epoch = page.get_by_text("Stopped. Training: epoch").inner_text().split()[3]
-            drawn(page, "panels", f"{_FINAL} === {epoch}")
+            staged(page, f"{_FINAL} === {epoch}")
             stopped = at_rest(page, "Stopped")
             page.goto("about:blank")
     if frame > LATEST_FRAME:

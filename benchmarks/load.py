@@ -58,7 +58,8 @@ _TIMER = """([depth, norm]) => {
 _NO_DRAWING = """Object.defineProperty(window, 'Plotly', {
     get: () => ({react: async (plot) => { plot.on ??= () => {}; }, purge() {}, relayout() {}}),
     set() {},
-})"""
+});
+CanvasRenderingContext2D.prototype.fill = () => {}"""
 
 Outcomes = dict[tuple[int | str, ...], str]
 

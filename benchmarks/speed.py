@@ -21,6 +21,7 @@ PARTS = {
     "scaling": "large.scaling",
     "sampling": "large.accuracy",
     "page": "dashboard.cora",
+    "play": "dashboard.play",
     "large-page": "dashboard.million",
     "loading": "loading.edge_lists",
 }

@@ -44,7 +44,7 @@ def test_a_row_shows_the_ends_of_a_deep_model_and_marks_nodes_in_every_panel():
     trace = gcn_core.train(gcn_core.load("karate"), depth=32, epochs=1).trace
     picture = linear_picture(trace, every=False)
     assert picture.layers == (0, 1, 7, 13, 19, 25, 31, 32)
-    assert "25 layers between these are skipped" in panels.caption(picture)
+    assert "Not shown: 25 layers in between" in panels.caption(picture)
     figure = panels.panels(picture, row=128, marks=panels.Marks((16,), (5, 6)))
     assert len({note["y"] for note in figure["layout"]["annotations"]}) == 1
     *_, neighbours, picked = figure["data"]

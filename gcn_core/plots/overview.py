@@ -121,10 +121,9 @@ def class_sizes(graph: Graph) -> style.Figure:
         "marker": {"color": [style.colour(k) for k in range(len(sizes))]},
         **style.columns({kind: "x", "count": "y"}),
     }
-    x = style.axis(kind, **_class_ticks(len(sizes)))
-    return style.figure(
-        [bars], 260, xaxis=x, yaxis=style.axis("nodes" if graph.plain else "graphs")
-    )
+    x = style.axis(**_class_ticks(len(sizes)))
+    y = style.axis(f"{'nodes' if graph.plain else 'graphs'} by {kind}")
+    return style.figure([bars], 260, xaxis=x, yaxis=y)
 
 
 def _class_ticks(count: int) -> dict[str, Any]:

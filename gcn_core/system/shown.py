@@ -4,7 +4,7 @@ from importlib import import_module
 
 
 class Shown:
-    """A small table and a figure, from ``plots.notebook``, which loads only when they are asked for."""
+    """A small table and a figure. ``plots.notebook`` loads only when they are asked for."""
 
     def _repr_html_(self) -> str:
         return import_module("gcn_core.plots.notebook").card(self).html

@@ -63,6 +63,19 @@ def drawn(page, key, condition="true", timeout=120):
     return found.json_value()
 
 
+def staged(page, condition="true", timeout=120):
+    """``drawn``, for the stage: JavaScript about ``stage``, its last ``view`` and ``scene``."""
+    found = page.wait_for_function(
+        f"""() => {{
+            const stage = document.querySelector('.gcn-stage')?.stage;
+            const view = stage?.views.at(-1), scene = view?.scene;
+            return view?.cloud && ({condition});
+        }}""",
+        timeout=1000 * timeout,
+    )
+    return found.json_value()
+
+
 def step_slider(page, key, presses):
     slider = page.locator(f".st-key-{key}").get_by_role("slider")
     for _ in range(abs(presses)):

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, drawn, press
+from tests.browser.driver import download, press, staged
 
 
 @contextmanager
@@ -45,13 +45,13 @@ def epoch(page):
 def test_train_recovers_from_a_slow_link(page, url):
     with relay(url) as (address, slow):
         page.goto(f"{address}/?model=gcnii&depth=16&epochs=100000&patience=0&panels=linear")
-        drawn(page, "panels")
+        staged(page)
         slow.set()
         page.wait_for_timeout(40_000)
         slow.clear()
         page.wait_for_timeout(2000)
         behind = epoch(page)
-        drawn(page, "panels", f"plot.layout.meta.epoch > {behind}", timeout=30)
+        staged(page, f"scene.epoch > {behind}", timeout=30)
         press(page, "Stop all")
         expect(page.get_by_text("Stopped. Training")).to_be_visible()
         page.goto("about:blank")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.browser.driver import CHECKOUT, drawn, serve
+from tests.browser.driver import CHECKOUT, serve, staged
 from tests.conftest import need
 
 
@@ -33,5 +33,5 @@ def test_an_install_works_outside_the_checkout(source, page, tmp_path):
     assert trained["test"]["accuracy"] > 0.78
     with serve(tmp_path, (command, "app"), tmp_path, PYTHONPATH=str(site)) as url:
         page.goto(url)
-        drawn(page, "panels", "plot.layout.meta.method === 'UMAP'", timeout=400)
+        staged(page, "scene.method === 'UMAP'", timeout=400)
         page.goto("about:blank")

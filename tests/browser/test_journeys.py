@@ -18,21 +18,12 @@ from tests.browser.driver import (
     go_to,
     press,
     set_seeds,
+    staged,
     upload,
 )
 
-TITLES = "plot.layout.annotations.map(note => note.text)"
-
-
-CLOUD = """(panel => {
-    const near = (values, trace) => [...values].filter((_, k) => Math.round(trace.x[k]) === panel);
-    const extent = (axis) => {
-        const values = plot._fullData.flatMap((trace) => near(trace[axis], trace));
-        return Math.max(...values) - Math.min(...values);
-    };
-    return Math.max(extent("x"), extent("y"));
-})"""
-"""How much of a panel's side its dots span."""
+CLOUD = "(k => Math.max(...scene.layers[k].points.map(Math.abs)) / 32767)"
+"""How far towards the edge a layer's dots reach."""
 
 
 def accuracy(page):
@@ -56,20 +47,16 @@ def test_a_student_learns_why_32_layers_fail(page, url):
 
     press(page, "Collapsed")
     expect(page.get_by_text("The graph did not help at this depth")).to_be_visible()
-    expect(page.get_by_text(re.compile(r"\d+ of 32 layers collapsed"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"\d+ of 31 hidden layers collapsed"))).to_be_visible()
     collapsed = accuracy(page)
     assert collapsed < healthy - 40
-    final = (
-        "plot.layout.meta.method === 'UMAP' && !document.body.innerText.includes('being fitted')"
-    )
-    titles = drawn(page, "panels", f"{final} && {TITLES}.length === 8 && {TITLES}", 400)
-    assert ["collapsed" in titles[place] for place in (0, -2)] == [False, True]
-    for key in ("panels", "cosines", "by_depth", "score"):
-        expect(page.locator(f".st-key-{key}")).to_be_in_viewport(ratio=1)
-    first, last = drawn(page, "panels", f"[{CLOUD}(0), {CLOUD}(6)]")
+    final = "scene.method === 'UMAP' && !scene.caption.includes('being fitted')"
+    marks = staged(page, f"{final} && scene.layers.map(layer => layer.collapsed)", 400)
+    assert (len(marks), marks[0], marks[-2]) == (8, False, True)
+    first, last = staged(page, f"[{CLOUD}(0), {CLOUD}(6)]")
     assert last < 0.1 < 0.5 < first
     page.get_by_text("UMAP, filled").click()
-    drawn(page, "panels", f"{CLOUD}(6) > 0.5")
+    staged(page, f"{CLOUD}(6) > 0.5")
 
     page.get_by_role("link", name="Find out why").click()
     set_seeds(page, 1)
@@ -86,7 +73,8 @@ def test_a_student_learns_why_32_layers_fail(page, url):
     expect(page.get_by_text("The graph helped")).to_be_visible()
     assert accuracy(page) > collapsed + 40
     go_to(page, "Diagnose")
-    expect(page.get_by_text("Failed to train.")).to_be_visible()
+    expect(page.get_by_role("heading", name="Diagnose the 32-hop APPNP")).to_be_visible()
+    expect(page.locator(".st-key-verdict")).to_have_count(0)
 
 
 def test_an_analyst_gets_predictions_and_a_report(page, url, shared, tmp_path):
@@ -152,7 +140,10 @@ def test_a_search_is_stopped_and_its_winner_opened(page, url):
     press(page, "Find good settings")
     drawn(page, "families", "plot.data.length >= 11")
     press(page.locator(".st-key-job_search"), "Stop")
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
     sentence = page.get_by_text("for the best model without the graph").inner_text()
+    page.reload()
+    expect(page.get_by_text(sentence)).to_be_visible()
     assert len(pd.read_csv(download(page, "Predictions"))) == 1000
     press(page, "Open the winner on Train")
     expect(page.get_by_text("The graph helped")).to_be_visible()

@@ -26,6 +26,9 @@ def test_from_the_worked_layer_to_a_node_of_the_loaded_graph(page, url):
     page.locator(".st-key-arrows .point").nth(2).click(force=True)
     expect(page.locator(".st-key-row_sum")).to_contain_text("(2, 1, 4) + (4, 1, 2) = (6, 2, 6)")
 
+    page.reload()
+    expect_ax(page, edited)
+
     enter(page, "Edges", "1→9")
     expect(page.get_by_text("The edge 1→9 leaves the nodes 1 to 5")).to_be_visible()
     expect(page.get_by_role("textbox", name="Edges")).to_have_value("1→9")

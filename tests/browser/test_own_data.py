@@ -10,7 +10,17 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 import gcn_core
-from tests.browser.driver import chart_file, choose, download, drawn, go_to, press, serve, upload
+from tests.browser.driver import (
+    chart_file,
+    choose,
+    download,
+    drawn,
+    go_to,
+    press,
+    serve,
+    staged,
+    upload,
+)
 
 
 def test_an_upload_trains_keeps_its_text_and_survives_a_bad_file(page, url, sample, tmp_path):
@@ -33,8 +43,9 @@ def test_an_upload_trains_keeps_its_text_and_survives_a_bad_file(page, url, samp
     expect(page.get_by_text("The graph helped")).to_be_visible()
     heading = page.get_by_role("heading", name="2-layer GCN on").inner_text()
     assert "*my*_:smile:" in heading.replace("\u2060", "")
-    expect(page.locator(".st-key-panels .legend")).to_contain_text("<b>**x**</b>")
+    expect(page.locator(".gcn-stage .legend")).to_contain_text("<b>**x**</b>")
     assert pd.read_csv(download(page, "Predictions"))["id"][0] == "'=1+1"
+    page.get_by_role("tab", name="Panels to save").click()
     dots = pd.read_csv(chart_file(page, "panels", "CSV"))
     assert dots.loc[dots["id"] == "'=1+1", "layer"].tolist() == ["input", "layer 1", "output"]
     assert "<b>**x**</b>" in set(dots["class"])
@@ -69,8 +80,7 @@ def test_kept_runs_outlive_the_server(page, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("cut.gcnrun is damaged")
         names = drawn(page, "pair_curves", "[...new Set(plot.data.map(line => line.name))]")
         assert names == ["A: 3-layer GCN", "B: 2-layer GraphSAGE"]
-        drawn(page, "panels_A", "plot.layout.annotations.length === 4")
-        drawn(page, "panels_B", "plot.layout.annotations.length === 3")
+        staged(page, "stage.views.map(one => one.scene.layers.length).join() === '4,3'")
         choose(page, "Run", "other")
         page.get_by_role("button", name="Delete “other”").dblclick(delay=150)
         expect(page.get_by_text("This needs two runs")).to_be_visible()
@@ -79,10 +89,10 @@ def test_kept_runs_outlive_the_server(page, tmp_path):
             kept.name,
         }
         press(page, "Undo: bring back “other”")
-        drawn(page, "panels_B")
+        staged(page, "stage.views.length === 2")
 
         page.locator("input[type=file]").set_input_files(tmp_path / "mine.npz")
-        drawn(page, "panels", "plot.layout.annotations.length === 3")
+        staged(page, "stage.views.length === 1 && scene.layers.length === 3")
         page.goto("about:blank")
 
 

@@ -1,13 +1,11 @@
 import re
 
-import networkx as nx
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, drawn, go_to, more_settings, press, step_slider
+from tests.browser.driver import download, drawn, go_to, more_settings, press, staged, step_slider
 
-TITLES = "plot.layout.annotations.map(note => note.text)"
-COSINES = "Array.from(plot.data[0].y)"
+COSINES = "scene.curves[0].values"
 
 
 def test_every_page_opens_by_its_url(page, url):
@@ -42,21 +40,22 @@ def test_a_slow_browser_does_not_change_the_settings_of_a_link(page, url):
 def test_sliders_change_the_charts_in_place_and_back_undoes_them(page, url):
     page.goto(url)
     expect(page.get_by_text("The graph helped")).to_be_visible()
-    assert len(drawn(page, "panels", TITLES)) == 3
+    assert staged(page, "scene.layers.length") == 3
     drawn(page, "curves", "plot.data.some(line => line.name.startsWith('MLP'))")
-    drawn(page, "panels", "plot.original = true")
+    staged(page, "stage.original = true")
 
     for depth in (3, 4):
         step_slider(page, "depth", 1)
         drawn(page, "by_depth", f"plot.data[0].text.includes({depth})")
     drawn(page, "by_depth", "plot.data[0].text.includes(2) && plot.data[1].name === 'MLP'")
-    drawn(page, "panels", "plot.layout.annotations.length === 5")
+    staged(page, "scene.layers.length === 5")
     expect(page.get_by_text("The graph helped")).to_be_visible()
-    symmetric = drawn(page, "cosines", f"{COSINES}.length === 5 && {COSINES}")
+    symmetric = staged(page, f"{COSINES}.length === 5 && {COSINES}")
     step_slider(page, "adjacency_norm", 1)
-    drawn(page, "cosines", f"Math.abs({COSINES}[1] - {symmetric[1]}) > 0.01")
+    staged(page, f"Math.abs({COSINES}[1] - {symmetric[1]}) > 0.01")
     expect(page).to_have_url(re.compile("depth=4.*adjacency_norm=row"))
-    assert drawn(page, "panels", "String(plot.original)") == "true"
+    drawn(page, "by_depth", "plot.data.map(line => line.name).join() === 'GCN, row,GCN,MLP'")
+    assert staged(page, "String(stage.original)") == "true"
 
     go_to(page, "Runs")
     expect(page.get_by_role("heading", name="Kept runs")).to_be_visible()
@@ -68,7 +67,9 @@ def test_sliders_change_the_charts_in_place_and_back_undoes_them(page, url):
     ):
         page.go_back()
         expect(page.get_by_role("heading", name=f"{depth}-layer GCN")).to_be_visible()
-        expect(page.locator(".st-key-depth").get_by_role("slider")).to_have_value(str(depth))
+        expect(page.locator(".st-key-depth").get_by_test_id("stSliderThumbValue")).to_have_text(
+            str(depth)
+        )
         expect(page).to_have_url(f"{url}/{address}")
     page.go_back()
     assert page.url == "about:blank"
@@ -76,16 +77,13 @@ def test_sliders_change_the_charts_in_place_and_back_undoes_them(page, url):
 
 def test_umap_is_real_and_updates_while_training_and_pause_holds(page, url):
     page.goto(f"{url}/?dataset=two-blocks&epochs=100000&depth=3")
-    umap = "plot.layout.meta.method === 'UMAP'"
-    state = "[plot.layout.meta.epoch, Array.from(plot._fullData[0].x)]"
-    epoch, before = drawn(page, "panels", f"{umap} && {state}", timeout=400)
-    _, after = drawn(page, "panels", f"{umap} && plot.layout.meta.epoch > {epoch} && {state}")
+    umap = "scene.method === 'UMAP'"
+    state = "[scene.epoch, scene.layers.map(layer => layer.points.join())]"
+    epoch, before = staged(page, f"{umap} && {state}", timeout=400)
+    _, after = staged(page, f"{umap} && scene.epoch > {epoch} && {state}")
     expect(page.get_by_text("Training: epoch")).to_be_visible()
     expect(page.get_by_text("PCA stands in")).to_have_count(0)
-    size = len(before) // 4
-    moved = [
-        before[k * size : (k + 1) * size] != after[k * size : (k + 1) * size] for k in range(4)
-    ]
+    moved = [one != other for one, other in zip(before, after, strict=True)]
     assert moved == [False, True, True, True]  # The input does not learn.
 
     press(page, "Pause")
@@ -98,43 +96,14 @@ def test_umap_is_real_and_updates_while_training_and_pause_holds(page, url):
     press(page, "Resume")
     expect(paused).to_have_count(0)
 
-    step_slider(page, "depth", 10)
-    expect(page.get_by_role("heading", name="13-layer GCN")).to_be_visible()
-    drawn(page, "cosines", f"{COSINES}.length === 14")
+    step_slider(page, "depth", 6)
+    expect(page.get_by_role("heading", name="12-layer GCN")).to_be_visible()
+    staged(page, f"{COSINES}.length === 13")
     expect(page.get_by_text("Running: 1 baseline, 1 training run", exact=True)).to_be_visible()
     press(page, "Stop all")
     stopped = page.get_by_text("Stopped. Training: epoch").inner_text().split()[3]
-    drawn(page, "panels", f"{umap} && plot.layout.meta.epoch === {stopped}")
+    staged(page, f"{umap} && scene.epoch === {stopped}")
     expect(page.get_by_text("Running: nothing")).to_be_visible()
-
-
-def test_a_click_and_a_lasso_mark_nodes_in_every_panel(page, url):
-    page.goto(f"{url}/?dataset=karate&panels=linear&epochs=30")
-    expect(page.get_by_text("Evaluation is transductive")).to_be_visible()
-    box = page.locator(".st-key-panels .live-chart").bounding_box()
-    place = """((dots, {xaxis, yaxis}) => [xaxis._offset + xaxis.l2p(dots.x[0]),
-        yaxis._offset + yaxis.l2p(dots.y[0])])(plot._fullData[0], plot._fullLayout)"""
-    x, y = drawn(page, "panels", place)
-    page.mouse.move(x := box["x"] + x, y := box["y"] + y, steps=3)
-    expect(page.locator(".st-key-panels .hovertext")).to_be_visible()
-    name = page.locator(".st-key-panels .hovertext tspan").first.text_content()
-    page.mouse.click(x, y)
-    assert (
-        drawn(page, "panels", "plot.data.find(dots => dots.name === 'picked')?.text") == [name] * 3
-    )
-    table = pd.read_csv(download(page, "Download these"))
-    assert set(table["id"][1:]) == set(nx.karate_club_graph()[int(name)])
-    assert {"label", "predicted"} <= set(table)
-
-    area = page.locator(".st-key-panels .nsewdrag").bounding_box()
-    left, right = area["x"] + 4, area["x"] + area["width"] / 3 - 8
-    top, bottom = area["y"] + 2, area["y"] + area["height"] + 6
-    page.mouse.move(left, top)
-    page.mouse.down()
-    for corner in ((right, top), (right, bottom), (left, bottom), (left, top + 4)):
-        page.mouse.move(*corner, steps=10)
-    page.mouse.up()
-    expect(page.get_by_text("34 picked")).to_be_visible()
 
 
 def test_a_sweep_fills_in_stops_and_resumes(page, url):
@@ -151,7 +120,9 @@ def test_a_sweep_fills_in_stops_and_resumes(page, url):
     drawn(page, "depth_chart", "plot.data.length > 1")
     done = stop()
     assert len(pd.read_csv(download(page, "Download CSV"))) == done > 20
-    press(page, "Start again")
+    page.reload()
+    expect(page.get_by_text(f"Stopped. {done} of 160 runs")).to_be_visible()
+    press(page, "Resume")
     expect(page.get_by_text("Stopped.")).to_have_count(0)
     expect(
         page.get_by_text(re.compile(rf"^(?!{done} )([2-9]\d|1\d\d) of 160 runs"))

@@ -21,11 +21,13 @@ from gcn_core.system.places import APP_FOLDER
 class Tab:
     """One browser tab. Each step waits for the work that it starts."""
 
-    def __init__(self, page="train", **address):
+    def __init__(self, page="train", wait=True, **address):
         self.app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=60)
         self.app.session_state["has_plotly"] = True
         self.app.query_params.update({name: str(value) for name, value in address.items()})
-        self.go(page)
+        self.page = page
+        self.app.switch_page(f"pages/{page}.py")
+        self.settle() if wait else self.app.run()
 
     def __getattr__(self, name):
         return getattr(self.app, name)
@@ -54,6 +56,10 @@ class Tab:
         found = [*self.app.button, *self.app.get("download_button")]
         return [button.label.replace("\\", "") for button in found]
 
+    @property
+    def graphs(self):
+        return next(box for box in self.app.selectbox if box.label == "Graph")
+
     def settle(self):
         """Rerun until the work is done. A job's crash counts as a traceback."""
         for _ in range(20):
@@ -61,6 +67,8 @@ class Tab:
             self.app.run()
             assert not self.app.exception
             assert "unexpectedly" not in self.text
+            if "destination" in self.app.session_state:  # A browser would follow the link.
+                return self.go(self.app.session_state["destination"])
             for job in jobs.alive():
                 job.wait(60)
             if self._state() == before and self.app.header:

@@ -86,7 +86,7 @@ def test_a_notice_stays_until_the_user_moves_on():
     tab = Tab(dataset="karate", depth=70, epochs=1)
     assert "depth must be" in tab.settle().text
     for depth in (3, 2):
-        assert "depth must be" not in tab.set("slider", "depth", depth).text
+        assert "depth must be" not in tab.set("select_slider", "depth", depth).text
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """What a user has made or chosen comes back with its graph and settings."""
 
+import io
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,9 @@ import pytest
 import gcn_core
 from gcn_core.dashboard.hosting import kept_runs
 from gcn_core.dashboard.runtime import jobs
+from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import baseline_work, model_work, show_run
+from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.settings.presets import configure
 from tests.dashboard.conftest import Tab
 
@@ -36,8 +40,8 @@ def training(tab):
 def test_a_run_comes_back_without_training():
     tab = Tab(**SMALL)
     first = training(tab)
-    assert training(tab.set("slider", "depth", 3)) is not first
-    assert training(tab.set("slider", "depth", 2)) is training(tab.reloaded()) is first
+    assert training(tab.set("select_slider", "depth", 3)) is not first
+    assert training(tab.set("select_slider", "depth", 2)) is training(tab.reloaded()) is first
     assert training(tab.press("Train again")) is not first
 
 
@@ -45,14 +49,15 @@ def test_a_diagnosis_outlives_a_move_of_depth_a_reload_and_a_remedy(one_remedy):
     tab = Tab("diagnose", depth=4, **SMALL).press("Diagnose").press("Try the remedies")
     shown = tab.text
     assert "The evidence" in shown
-    assert "The evidence" not in tab.set("slider", "depth", 5).text
-    assert tab.set("slider", "depth", 4).text == tab.reloaded().text == shown
+    assert "The evidence" not in tab.set("select_slider", "depth", 5).text
+    assert tab.set("select_slider", "depth", 4).text == tab.reloaded().text == shown
 
     tab.press("Apply: jk")
     assert tab.session.config.skip == "jk"
     assert "a remedy for the 4-layer GCN" in tab.go("diagnose").text
-    assert "The evidence" in tab.text
-    tab.set("slider", "depth", 9).press("4-layer GCN: ")
+    assert "The evidence" not in tab.text
+    assert "Build the report" not in tab.buttons
+    tab.set("select_slider", "depth", 8).press("4-layer GCN: ")
     assert tab.text == shown
 
 
@@ -160,3 +165,82 @@ def test_work_under_way_is_taken_over_after_a_reload():
     running = tab.session.jobs.ensure(model_work(tab.session))
     reloaded = jobs.Jobs(caches=tab.session.jobs.caches)
     assert reloaded.ensure(model_work(tab.session)) is running
+
+
+def test_another_tabs_graph_leaves_this_tabs_sweep_running():
+    address = {"dataset": "karate", "epochs": 100_000, "depths": 2, "seeds": 1}
+    first = Tab("depth", **address)
+    next(b for b in first.button if b.label == "Run the sweep").click().run()
+    (sweep,) = jobs.alive()
+    second = Tab("depth", wait=False, **address)
+    second.graphs.set_value("two-blocks").run()
+    assert second.session.graph.name == "two-blocks"
+    assert not sweep.cancelled
+
+
+def test_two_runs_of_one_name_are_told_apart():
+    for depth in (2, 3):
+        kept_runs.keep("", gcn_core.train(gcn_core.load("karate"), depth=depth, epochs=1), "same")
+    tab = Tab("runs")
+    box = next(box for box in tab.selectbox if box.label == "Run")
+    assert len(set(box.options)) == 2
+    older = kept_runs.listing("")[1].path
+    box.set_value(older.name)
+    tab.settle().press("Delete")
+    (left,) = kept_runs.listing("")
+    assert gcn_core.open_run(left.path).config.depth == 3
+
+
+def test_two_uploads_of_one_name_are_both_offered(files):
+    tab = Tab("data").upload(**files).upload(edges="a,b\nx,y\ny,z\n")
+    assert len({one for one in tab.graphs.options if "(yours)" in one}) == 2
+
+
+def test_a_kept_run_opens_on_its_upload_which_can_still_be_corrected(files):
+    tab = Tab(epochs=2).upload(**files).press("Keep this run").go("runs").press("Open").go("train")
+    assert "west" in tab.go("data").set("selectbox", "read_label", "region").session.graph.classes
+
+
+def test_a_reading_that_ends_while_the_page_is_drawn_is_shown(files, monkeypatch):
+    go_on, read, collect = threading.Event(), Upload.reading, Session.collect_reading
+
+    def held(upload):
+        go_on.wait(60)
+        yield from read(upload)
+
+    def just_too_early(session):
+        collect(session)
+        go_on.set()
+        for job in jobs.alive():
+            job.wait(60)
+
+    tab = Tab("data", dataset="karate")
+    monkeypatch.setattr(Upload, "reading", held)
+    tab.session.read(Upload({part: io.BytesIO(text.encode()) for part, text in files.items()}))
+    monkeypatch.setattr(Session, "collect_reading", just_too_early)
+    tab.run()
+    assert tab.session.graph.name != "karate"
+
+
+def test_the_normalisation_outlives_a_change_of_model_or_its_loss_is_told():
+    tab = Tab(adjacency_norm="row", **SMALL).set("selectbox", "model", "sgc")
+    assert tab.session.config.adjacency_norm == "row"
+    assert "no normalisation to set" in tab.set("selectbox", "model", "mlp").text
+
+
+def test_the_large_score_is_of_validation_and_follows_a_replay():
+    tab = Tab(dataset="cora", epochs=30)
+    run = training(tab).result.run
+    assert tab.metric[0].value == f"{run.val['accuracy']:.1%}"
+    tab.session.choose(epoch=0)
+    assert (
+        tab.settle().metric[0].value
+        == f"{run.epochs[0].val_score:.1%}"
+        != f"{run.val['accuracy']:.1%}"
+    )
+
+
+def test_a_run_that_overflowed_is_not_called_done():
+    tab = Tab(dataset="karate", adjacency_norm="none", depth=24, lr=10, epochs=50)
+    assert training(tab).result.run.stopped
+    assert "Done" not in tab.text

@@ -10,7 +10,8 @@ import pytest
 
 import gcn_core
 from gcn_core.dashboard.runtime import navigation
-from gcn_core.dashboard.runtime.training import model_work, scores_by_depth
+from gcn_core.dashboard.runtime.depth_curves import curves
+from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.upload import LoadedGraph
 from gcn_core.dashboard.views.train import selection
 from gcn_core.models import model_named
@@ -101,12 +102,14 @@ def test_train_offers_sampling_when_the_whole_graph_will_not_fit(monkeypatch):
 
 
 def test_each_finished_depth_adds_its_point_to_the_curve_of_its_own_settings():
-    tab = Tab(dataset="karate", epochs=5).set("slider", "depth", 5)
+    tab = Tab(dataset="karate", epochs=5).set("select_slider", "depth", 5)
     graph = gcn_core.load("karate")
     expected = {d: gcn_core.train(graph, depth=d, epochs=5).score("val") for d in (2, 5)}
-    assert scores_by_depth(tab.session) == scores_by_depth(tab.reloaded().session) == expected
+    assert (
+        [*curves(tab.session).values()] == [*curves(tab.reloaded().session).values()] == [expected]
+    )
     tab.set("select_slider", "adjacency_norm", "row")
-    assert list(scores_by_depth(tab.session)) == [5]
+    assert [sorted(line) for line in curves(tab.session).values()] == [[5], [2, 5]]
 
 
 def test_the_scrubber_shows_an_earlier_epoch_until_the_settings_change():
@@ -118,7 +121,7 @@ def test_the_scrubber_shows_an_earlier_epoch_until_the_settings_change():
     np.testing.assert_array_equal(then.activations[-1], early.activations[-1])
     assert "Epoch 4." in tab.text
     assert "Epoch 4." in tab.reloaded().text
-    assert "epoch" not in tab.set("slider", "depth", 3).session.address()
+    assert "epoch" not in tab.set("select_slider", "depth", 3).session.address()
 
 
 @pytest.mark.parametrize(

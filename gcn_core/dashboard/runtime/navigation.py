@@ -49,9 +49,11 @@ def wanted() -> str:
 
 
 def leaving(here: str) -> bool:
-    """Draw the link that ``go`` asked for, in every rerun until the browser has followed it."""
-    if wanted() in ("", here.lower()):
-        st.session_state.pop("destination", None)
+    """Draw the link that ``go`` asked for, in every rerun until the browser is on another page."""
+    state = st.session_state
+    stayed, state["page"] = state.get("page") == here, here
+    if not stayed or wanted() in ("", here.lower()):
+        state.pop("destination", None)
         return False
     st.container(key="onward").page_link(page(wanted()), label=f"Go to {wanted().title()}")
     st.html(_FOLLOW, unsafe_allow_javascript=True)

@@ -22,8 +22,8 @@ class Cloud {
     this.pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.pen.clearRect(0, 0, side, side);
     this.ink = getComputedStyle(canvas).color;
-    this.dot = Math.min(Math.max((0.25 * side) / Math.sqrt(scene.ids.length), 0.6), side / 70);
-    this.at = places(scene, from, share).map((v, k) => side * (0.5 + (k % 2 ? -0.45 : 0.45) * v));
+    this.dot = Math.max(side * radiusOf(1, scene.ids.length), 0.6);
+    this.at = places(scene, from, share).map((v, k) => side * (0.5 + (k % 2 ? -FILLED : FILLED) * v));
     this.stacks = stacks(scene, from, share ? from + 1 : from).filter(([node]) => this.has(node));
     Object.assign(this, { scene, side });
   }
@@ -36,9 +36,8 @@ class Cloud {
     return [this.at[2 * node], this.at[2 * node + 1]];
   }
 
-  // A stack's area grows with its number, but it never hides much else.
   radius(count) {
-    return Math.min(this.dot * count ** 0.36, this.side / 20);
+    return Math.max(this.side * radiusOf(count, this.scene.ids.length), this.dot);
   }
 
   disc(node, radius, start = 0, end = 1) {

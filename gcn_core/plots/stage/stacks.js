@@ -3,6 +3,12 @@
 const NOWHERE = -32768; // A node that is all zeros has no direction, and so no place.
 const REACH = 32767;
 const CELL = REACH / 32; // About two dots wide.
+const FILLED = 0.45; // The share of the canvas's side that REACH is.
+
+// A stack's radius, as a share of the canvas's side. It grows with its number, up to a limit.
+function radiusOf(count, total) {
+  return Math.min(Math.min(0.25 / Math.sqrt(total), 1 / 70) * count ** 0.36, 1 / 22);
+}
 
 function grouped(nodes, keyOf) {
   const groups = new Map();
@@ -21,8 +27,10 @@ function stackNames(points) {
   let loose = [...names.keys()].filter((node) => points[2 * node] !== NOWHERE);
   for (const cell of grouped(loose, (node) => `${Math.round(points[2 * node] / CELL)} ${Math.round(points[2 * node + 1] / CELL)}`)) {
     if (cell.length < crowd) break;
-    const near = new Set(loose.filter((node) => gap(node, cell[0]) < 1.5 * CELL));
-    if (near.size < crowd) continue;
+    const within = (reach) => loose.filter((node) => gap(node, cell[0]) < Math.max(reach, 1.5 * CELL));
+    const count = within(0).length;
+    if (count < crowd) continue;
+    const near = new Set(within((REACH / FILLED) * radiusOf(count, names.length))); // All that it covers.
     for (const node of near) names[node] = `near ${cell[0]}`;
     loose = loose.filter((node) => !near.has(node));
   }

@@ -146,7 +146,7 @@ class View {
       const some = this.linked.length < degrees[node] ? `, ${this.linked.length} drawn` : "";
       lines.push(`${degrees[node].toLocaleString("en")} neighbour${degrees[node] === 1 ? "" : "s"}${some}`);
     }
-    return others.length ? [...lines, `and ${others.length.toLocaleString("en")} more at this point`] : lines;
+    return others.length ? [...lines, `and ${others.length.toLocaleString("en")} more here`] : lines;
   }
 
   release({ offsetX, offsetY }) {

@@ -19,6 +19,7 @@ from gcn_core.experiments.sweep.result import BASELINE, Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.plots import scores
 from gcn_core.system.errors import InputError
+from gcn_core.system.words import count_of
 
 
 def show(session: Session) -> None:
@@ -59,7 +60,7 @@ def _earlier(session: Session) -> None:
 
 def _estimate(planned: Sweep) -> None:
     st.caption(
-        f"{len(planned.cells)} runs in about {duration(planned.estimate)}. "
+        f"{count_of(len(planned.cells), 'run')} in about {duration(planned.estimate)}. "
         f"Finished runs are kept on disk; {planned.reused} of these are there already."
     )
 
@@ -67,7 +68,7 @@ def _estimate(planned: Sweep) -> None:
 def _chart(session: Session, result: Sweep) -> None:
     done, total = len(result.finished), len(result.cells)
     st.markdown(
-        f"Done: {total} runs. " * (done == total)
+        f"Done: {count_of(total, 'run')}. " * (done == total)
         + f"**{literal(result.sentence)}**" * bool(result.sentence)
     )
     chart("depth_chart", once("depth_chart", scores.depth, result, "test", session.choices.measure))

@@ -92,11 +92,13 @@ def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> Non
     """Controls stand between the parts that are polled, since they must not be polled along."""
     pinned = _pinned(session)
     top = st.container()
+    with st.container(key="sentence", horizontal=True, vertical_alignment="center"):
+        words = st.container(horizontal=True, vertical_alignment="center")
+        _pin_button(session, pictures)
     left, right = st.container(key="pinned_row" if pinned else "stage_row").columns([5, 2])
     place = left.container()
     with left.container(horizontal=True, vertical_alignment="center", key="stage_controls"):
         layers.switches(session)
-        _pin_button(session, pictures)
         _scrubber(session, live)
     picked = selection.picked(session)
     marks, pick = selection.marks(session.graph, *picked), partial(selection.pick, session)
@@ -113,6 +115,7 @@ def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> Non
                 st.error(message(error))
             if error or live.training.error:
                 return
+        with words:
             _sentence(session, pictures)
         with place:
             now = layers.Act(
@@ -210,14 +213,13 @@ def _status(session: Session, live: Live) -> None:
 def _sentence(session: Session, pictures: layers.Pictures) -> None:
     """What the layers show and, if they collapsed, the way to the cause."""
     trace = pictures.trace
-    words, link = st.container(key="sentence").columns([5, 1], vertical_alignment="center")
-    with words:
+    with st.container():
         layers.sentence(trace)
         if session.config.depth == Config.depth and not _pinned(session):
             st.caption(HINT)
     collapsed = trace and pictures.linear.finished and trace.layers["collapsed"].any()
     if collapsed and session.trains and session.diagnosable:
-        link.page_link(navigation.page("diagnose"), label=":primary[**Find out why →**]")
+        st.page_link(navigation.page("diagnose"), label=":primary[**Find out why →**]")
 
 
 def _scores(session: Session, live: Live) -> None:

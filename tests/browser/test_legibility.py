@@ -1,0 +1,50 @@
+"""No text is overprinted or cut off, on any page, from a phone's width to a wall's."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import press
+
+FAULTS = Path(__file__).with_name("legibility.js").read_text()
+SMALL = "dataset=karate&epochs=20&panels=linear"
+PAGES = {
+    "train": ("/?depth=12&epochs=20&panels=linear", "", "Evaluation is transductive"),
+    "layer": (f"/layer?{SMALL}", "", "Sum the neighbours"),
+    "depth": (f"/depth?{SMALL}&seeds=1&depths=1,2,8", "Run the sweep", "Done: "),
+    "diagnose": (f"/diagnose?{SMALL}&seeds=1", "Diagnose", "Remedies"),
+    "search": (f"/search?{SMALL}&budget=5", "Search", "Search further"),
+    "data": ("/data", "", "Homophily"),
+    "runs": (f"/runs?{SMALL}", "", "Kept runs"),
+}
+
+
+def faults(page, width):
+    """What is still wrong once the charts have followed the window."""
+    page.set_viewport_size({"width": width, "height": 4000})
+    for _ in range(8):
+        page.wait_for_timeout(500)
+        if not (found := page.evaluate(FAULTS)):
+            break
+    return found
+
+
+def test_the_check_sees_both_faults(page):
+    page.set_content(
+        "<p style='width: 30px; overflow: hidden'>16.125%</p><p>one</p>"
+        "<p style='margin-top: -32px'>other</p><p style='width: 30px; overflow: auto'>scrolled</p>"
+    )
+    assert page.evaluate(FAULTS) == ["cut off: 16.125%", "overprinted: one / other"]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_text_is_whole_and_apart(page, url, name):
+    address, button, ending = PAGES[name]
+    page.emulate_media(color_scheme="dark")
+    page.goto(url + address)
+    if button:
+        press(page, button)
+    expect(page.get_by_text(ending).first).to_be_visible()
+    found = {width: faults(page, width) for width in (1920, 1024, 800, 400)}
+    assert found == {width: [] for width in found}
