@@ -84,9 +84,16 @@ def run_notebook(name):
     return [cell.source for cell in cells], [output for cell in cells for output in cell.outputs]
 
 
+@pytest.mark.parametrize("name", ["depth.ipynb", "own_layer.ipynb"])
+def test_notebooks_ship_with_their_outputs(name):
+    cells = [one for one in nbformat.read(CHECKOUT / "docs" / name, 4).cells if "outputs" in one]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert all(cell.outputs for cell in cells[1:])
+
+
 def test_the_notebook_finds_the_cause():
     _, outputs = run_notebook("depth.ipynb")
-    assert any(output.get("text", "").startswith("failed_to_train") for output in outputs)
+    assert any("Failed to train" in one.get("data", {}).get("text/html", "") for one in outputs)
 
 
 def test_a_notebook_goes_from_a_layer_to_figures_and_a_table():

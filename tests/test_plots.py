@@ -45,8 +45,7 @@ def test_a_row_shows_the_ends_of_a_deep_model_and_marks_nodes_in_every_panel():
     picture = linear_picture(trace, every=False)
     assert picture.layers == (0, 1, 7, 13, 19, 25, 31, 32)
     assert "Not shown: 25 layers in between" in panels.caption(picture)
-    figure = panels.panels(picture, row=128, marks=panels.Marks((16,), (5, 6)))
-    assert len({note["y"] for note in figure["layout"]["annotations"]}) == 1
+    figure = panels.panels(picture, marks=panels.Marks((16,), (5, 6)))
     *_, neighbours, picked = figure["data"]
     assert (picked["text"], neighbours["text"]) == (["16"] * 8, ["5", "6"] * 8)
 

@@ -113,6 +113,8 @@ def _comparison(run: Run, results: dict[str, list[Result]]) -> Iterator[Comparis
         helps, evidence = None, _evidence(run, scores[task.metric], gaps, rival)
         sentence = f"This model is untrained{seeds}, so it cannot show whether the graph helps"
         sentence += f": {evidence}" if np.isfinite(gaps[rival].margin) else "."
+    if "untyped_gcn" in results and all(result.untrained for result in results["untyped_gcn"]):
+        sentence += " The GCN that ignores the types is untrained: its best epoch is 0."
     baseline = results[task.baseline][0].config
     yield Comparison(scores, helps, sentence, baseline, task.breakdown(answers))
 

@@ -161,7 +161,7 @@ def _shares(
     options = _class_ticks(len(names))
     return style.figure(
         [heatmap],
-        int(np.clip(160 + 30 * len(names), 260, 640)),
-        xaxis=style.axis(columns, **options),
+        int(np.clip(200 + 30 * len(names), 260, 640)),
+        xaxis=style.axis(columns, autotickangles=[0, 90], **options),
         yaxis=style.axis(rows, autorange="reversed", **options),
     )

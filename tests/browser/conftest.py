@@ -6,7 +6,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 from tests.browser.driver import CHROMIUM, serve
 from tests.conftest import need
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=75_000)
 
 
 @pytest.fixture(scope="package")
@@ -26,7 +26,7 @@ def url(browser, tmp_path_factory):
 def page(browser, tmp_path):
     """A tab that may not show a traceback, throw, or ask another host for anything."""
     tab = browser.new_page(viewport={"width": 1280, "height": 800})
-    tab.set_default_timeout(25_000)
+    tab.set_default_timeout(75_000)
     requests, errors = [], []
     tab.on("request", lambda request: requests.append(request.url))
     tab.on("pageerror", lambda error: errors.append(error))

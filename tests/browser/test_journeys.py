@@ -114,7 +114,7 @@ def test_an_analyst_ranks_accounts_and_scores_next_month(page, url):
     choose(page, "Split by date or group", "opened")
     expect(page.get_by_role("combobox", name="Time column")).to_be_visible()
     press(page, "Train on this graph")
-    expect(page.get_by_text("Each part saw only the edges up to its own last date")).to_be_visible()
+    expect(page.get_by_text("Each part saw only the graph up to its own last date")).to_be_visible()
     page.get_by_role("tab", name="Ranked list").click()
     drawn(page, "truth")
     listed = pd.read_csv(download(page, "This list"))

@@ -92,7 +92,9 @@ def test_kept_runs_outlive_the_server(page, tmp_path):
         staged(page, "stage.views.length === 2")
 
         page.locator("input[type=file]").set_input_files(tmp_path / "mine.npz")
-        staged(page, "stage.views.length === 1 && scene.layers.length === 3")
+        expect(page.locator(".gcn-stage canvas").first).to_be_visible()
+        expect(page.locator(".gcn-stage")).to_have_count(2)
+        drawn(page, "similarity")
         page.goto("about:blank")
 
 

@@ -21,7 +21,7 @@ from gcn_core.trials.store import Store
 put = Store.put
 
 def put_three(store, *cell):
-    while len(list(store.folder.glob("*.json"))) >= 3:
+    while len(list(store.folder.glob("*.npz"))) >= 3:
         time.sleep(1)
     put(store, *cell)
 
@@ -76,7 +76,7 @@ def test_a_visitor_gets_their_own_data_back_and_nobody_else_does(browser, page, 
         go_to(other, "Runs")
         expect(other.get_by_text("No run is kept yet")).to_be_visible()
         page.goto("about:blank")
-    (mine,) = {path.parents[1] for path in tmp_path.glob("**/*.json")}
+    (mine,) = {path.parents[1] for path in tmp_path.glob("**/*.npz")}
     assert mine.parent.name == "visitors"
     assert mine.name not in token
 
@@ -94,7 +94,7 @@ def test_a_server_killed_during_a_save_and_a_sweep_loses_nothing(browser, tmp_pa
         train.goto(f"{url}/?dataset=karate&epochs=21")
         expect(train.get_by_role("button", name="Keep this run")).to_be_visible()
         press(depth, "Run the sweep")
-        until(lambda: len(list(cells.glob("*.json"))) >= 2)
+        until(lambda: len(list(cells.glob("*.npz"))) >= 2)
         children = psutil.Process(server.pid).children(recursive=True)
         armed.touch()
         press(train, "Keep this run")
@@ -105,7 +105,7 @@ def test_a_server_killed_during_a_save_and_a_sweep_loses_nothing(browser, tmp_pa
     assert any(runs.glob(".saving-*/draft"))
     (kept,) = runs.glob("*.gcnrun")
     assert gcn_core.open_run(kept).config.epochs == 20
-    finished = len(list(cells.glob("*.json")))
+    finished = len(list(cells.glob("*.npz")))
     assert 2 <= finished <= 3
     config = gcn_core.Config(epochs=300)
     asked = plan(baseline_config(config), {"gcn": config}, seeds=3)

@@ -54,7 +54,7 @@ def test_sliders_change_the_charts_in_place_and_back_undoes_them(page, url):
     step_slider(page, "adjacency_norm", 1)
     staged(page, f"Math.abs({COSINES}[1] - {symmetric[1]}) > 0.01")
     expect(page).to_have_url(re.compile("depth=4.*adjacency_norm=row"))
-    drawn(page, "by_depth", "plot.data.map(line => line.name).join() === 'GCN, row,GCN,MLP'")
+    drawn(page, "by_depth", "plot.data[0].name === 'GCN, row' && plot.data[1].name === 'GCN'")
     assert staged(page, "String(stage.original)") == "true"
 
     go_to(page, "Runs")

@@ -271,11 +271,11 @@ def test_the_quota_is_each_visitors_own_and_leaves_no_partial_file(run, monkeypa
 
 def test_tidying_deletes_only_what_is_old(home, monkeypatch):
     monkeypatch.setattr(storage, "MOST_CELLS", 1)
-    doomed = {"visitors/gone": 91, "runs/.saving-old": 2, "visitors/back/cells/old.json": 2}
-    spared = {"visitors/back": 91, "runs/.saving-now": 0, "visitors/back/cells/new.json": 1}
+    doomed = {"visitors/gone": 91, "runs/.saving-old": 2, "visitors/back/cells/old.npz": 2}
+    spared = {"visitors/back": 91, "runs/.saving-now": 0, "visitors/back/cells/new.npz": 1}
     doomed |= {"runs/old.deleted": 2, "runs/old.notes": 2}
     spared |= {"runs/new.deleted": 0, "runs/own.notes": 999}
-    spared |= {"runs/own.gcnrun": 999, "cells/a.json": 999, "cells/b.json": 999}
+    spared |= {"runs/own.gcnrun": 999, "cells/a.npz": 999, "cells/b.npz": 999}
     ages = {home / name: days for name, days in (doomed | spared).items()}
     for path in ages:
         (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)

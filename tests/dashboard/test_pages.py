@@ -119,8 +119,8 @@ def test_the_scrubber_shows_an_earlier_epoch_until_the_settings_change():
     then = tab.session.jobs.get(model_work(tab.session)).result.at(4).trace
     early = gcn_core.train(gcn_core.load("karate"), epochs=4).latest().trace
     np.testing.assert_array_equal(then.activations[-1], early.activations[-1])
-    assert "Epoch 4." in tab.text
-    assert "Epoch 4." in tab.reloaded().text
+    assert "at epoch 4" in tab.metric[0].label
+    assert "at epoch 4" in tab.reloaded().metric[0].label
     assert "epoch" not in tab.set("select_slider", "depth", 3).session.address()
 
 

@@ -60,7 +60,7 @@ def tidy() -> None:
         _delete_older(home.glob(f"{pattern}/*{DELETED}"), days=1, delete=forget)
     _delete_older(home.glob("visitors/*"), KEPT_DAYS)
     for cells in home.glob("visitors/*/cells"):
-        for path in sorted(cells.glob("*.json"), key=os.path.getmtime)[:-MOST_CELLS]:
+        for path in sorted(cells.glob("*.*"), key=os.path.getmtime)[:-MOST_CELLS]:
             path.unlink(missing_ok=True)
 
 

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from gcn_core.system import machine
+
 Key = tuple[Hashable, ...]
 """Its first entry says what kind of thing it names."""
 
@@ -65,6 +67,7 @@ class Cache:
                 for place in older:
                     shares[place[0]] += sum(self._held[place][1].values())
                 del self._held[max(older, key=lambda place: shares[place[0]])]
+        machine.release_memory()
 
     def _size(self) -> int:
         """Arrays that several values share, such as a graph's, count once."""
@@ -78,7 +81,7 @@ class Caches:
     graphs: Cache = field(default_factory=lambda: Cache(1_000_000_000))
     results: Cache = field(default_factory=lambda: Cache(200_000_000))
     """What somebody asked for, and the scores of past runs."""
-    unasked: Cache = field(default_factory=lambda: Cache(150_000_000))
+    unasked: Cache = field(default_factory=lambda: Cache(100_000_000))
     """What pages work out unasked: runs, pictures, overviews."""
 
 

@@ -107,9 +107,10 @@ def perform(
     sized: bool,
     marks: panels.Marks = panels.Marks(),  # noqa: B008
     on_pick: OnPick | None = None,
+    key: str = "stage",
 ) -> None:
     ready = all(act.frame for act in acts)
-    show_stage("stage", once("stage", _scenes, acts, sized, marks) if ready else None, on_pick)
+    show_stage(key, once(key, _scenes, acts, sized, marks) if ready else None, on_pick)
 
 
 def _scenes(acts: Sequence[Act], sized: bool, marks: panels.Marks) -> bytes:

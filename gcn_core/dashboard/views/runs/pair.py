@@ -89,7 +89,7 @@ def _layers(session: Session, runs: dict[str, Run]) -> None:
 
     def draw() -> None:
         acts = [layers.Act(name, p.frame, runs[name].graph, p.state) for name, p in shown.items()]
-        layers.perform(acts, session.choices.panels == "sized")
+        layers.perform(acts, session.choices.panels == "sized", key="pair_stage")
 
     if shown:
         panel.poll(draw, *(job for one in shown.values() for job in (one.linear, one.umap)))
