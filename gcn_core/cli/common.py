@@ -32,8 +32,10 @@ def graph_from(
                 f"{flag(others[0])} is for your own files, and cannot go with --dataset."
             )
         return gcn_core.load(arguments.dataset)
-    if not files.keys() & {"edges", "graph"}:
-        raise InputError("Name a graph with --dataset NAME, --edges FILE or --graph FILE.")
+    if not files.keys() & {"edges", "graph", "tables", "link_by", "smiles"}:
+        raise InputError(
+            "Name a graph with --dataset NAME, --edges FILE, --graph FILE or --tables FILE."
+        )
     graph = (read or gcn_core.read)(**files)
     if not quiet:  # A refusal is about to be the error, and need not be said twice.
         warn(warning for warning in graph.report.warnings if warning != graph.refusal)

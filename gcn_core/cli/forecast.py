@@ -6,7 +6,7 @@ from gcn_core import api
 from gcn_core.cli import common
 
 KEYS = (
-    *("best_depth", "plain_depth", "metric", "hops", "trees"),
+    *("best_depth", "plain_depth", "metric", "hops", "trees", "relations"),
     *("homophily", "spectral_gap", "sentence", "notes"),
 )
 
@@ -19,6 +19,7 @@ def run(arguments: Namespace) -> None:
         {key: getattr(found, key) for key in KEYS},
         common.text_table(found.hops),
         f"Boosted trees, as a nonlinear probe:\n{common.text_table(found.trees)}",
+        common.text_table(found.relations) if found.gains else "",
         found.shape,
         "\n".join(found.notes),
         found.sentence,

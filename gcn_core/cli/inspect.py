@@ -22,7 +22,7 @@ def _drawing(graph: Graph) -> str:
 
 
 def _describe(arguments: Namespace, graph: Graph) -> None:
-    report, summary = graph.report, summarise(graph)
+    report, summary, keys = graph.report, summarise(graph), graph.schema.keys
     counts = {
         key: value
         for key, value in summary.items()
@@ -38,6 +38,8 @@ def _describe(arguments: Namespace, graph: Graph) -> None:
             for name, preview in report.previews.items()
         ),
         "\n".join(f"{r.option:<13}{r.column or '-':<20} {r.reason}" for r in report.roles),
+        "\n".join(f"{key.name}: {key.source} → {key.target}; {key.reason}" for key in keys),
+        ", ".join(f"{kind.size:,} of the kind {kind.name}" for kind in graph.kinds),
         "\n".join(f"{key.replace('_', ' '):<18}{value}" for key, value in counts.items()),
         ", ".join([*(f"{name}: {size}" for name, size in sizes[:20]), *["…"] * (len(sizes) > 20)]),
         f"{summary['edge_rows']:,} edge rows were read and {graph.num_edges:,} edges kept.",

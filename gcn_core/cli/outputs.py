@@ -12,6 +12,7 @@ import pandas as pd
 
 from gcn_core.cli.common import warn
 from gcn_core.cli.parser import FILES, flag, given
+from gcn_core.loading.routes import pieces_of
 from gcn_core.system import export
 from gcn_core.system.archive import check_writable, replacing
 from gcn_core.system.errors import InputError
@@ -36,8 +37,9 @@ class Outputs:
         """
         self._paths: dict[str, str] = given(arguments, *tables, *others)
         self.failures: list[str] = []
-        inputs = {_identity(path) for path in given(arguments, *FILES, "run").values()}
-        folders = [Path(path).resolve() for path in given(arguments, *FILES).values()]
+        files = [path for one in given(arguments, *FILES).values() for path in pieces_of(one)]
+        inputs = {_identity(path) for path in (*files, *given(arguments, "run").values())}
+        folders = [Path(path).resolve() for path in files]
         taken: dict[object, str] = {}
         for name, path in self._paths.items():
             if name in tables and not (latex and name == "out" and _is_latex(path)):

@@ -3,6 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import Field, fields
+from pathlib import Path
 from typing import Any, NoReturn
 
 from gcn_core import __version__
@@ -13,12 +14,18 @@ from gcn_core.settings.presets import DATA_SETTINGS, PRESETS, SEARCH_SETTINGS
 from gcn_core.system.errors import InputError
 
 FILES = {
-    "edges": "Edge list, or a log of users and items.",
-    "nodes": "Node table with ids, and perhaps labels, features and a split.",
+    "edges": "Edge list, or a log of users and items. Repeat it for several.",
+    "nodes": "Node table with ids, and perhaps labels, features and a split. It may be repeated.",
+    "tables": "Related tables, or a folder of them: each row is a node, and each key a relation.",
     "features": "Features in a file of their own.",
     "graph": "One graph file, or a folder, archive or workbook of tables.",
     "items": "For recommendation, a table of items; --nodes then describes the users.",
     "test_edges": "For recommendation or link prediction, the edges to test on.",
+}
+_SEVERAL: dict[str, Any] = {
+    "edges": {"action": "append"},
+    "nodes": {"action": "append"},
+    "tables": {"action": "extend", "nargs": "+"},
 }
 OPTIONS = {option.name: option for option in fields(ReadOptions)}
 _LAYER = "MODULE:NAME"
@@ -117,6 +124,11 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     if unknown and arguments.command != "app":
         commands.choices[arguments.command].error(f"unrecognised arguments: {' '.join(unknown)}")
     arguments.streamlit_flags = unknown
+    for name in _SEVERAL:
+        if len(files := getattr(arguments, name, [])) == 1:
+            setattr(arguments, name, files[0])
+        elif files:
+            setattr(arguments, name, list(map(Path, files)))
     for name in ("depths", "edge_noise"):
         if name in arguments:
             setattr(arguments, name, [x for group in getattr(arguments, name) for x in group])
@@ -149,10 +161,11 @@ def _add_data(group: Any) -> None:
     group.add_argument(
         "--dataset",
         metavar="NAME",
-        help="cora, citeseer, pubmed, karate, two-blocks, minefield, payments, shop, rings, typed.",
+        help="cora, citeseer, pubmed, karate, two-blocks, minefield, payments, shop, rings, typed, "
+        "transactions.",
     )
     for name, about in FILES.items():
-        group.add_argument(flag(name), metavar="FILE", help=about)
+        group.add_argument(flag(name), metavar="FILE", help=about, **_SEVERAL.get(name, {}))
     for option in OPTIONS.values():
         _add_field(group, option)
 

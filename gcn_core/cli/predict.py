@@ -2,14 +2,12 @@
 
 import sys
 from argparse import Namespace
-from functools import partial
 from typing import Any
 
 from gcn_core.cli import common, ranking
 from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import FILES, OPTIONS, given
 from gcn_core.system import export
-from gcn_core.training.new_data import read_like
 from gcn_core.training.run import UNTRAINED
 from gcn_core.training.saved import open_run
 
@@ -18,7 +16,7 @@ def run(arguments: Namespace) -> None:
     with Outputs(arguments, tables=["out"]) as outputs:
         saved, graph = open_run(arguments.run, **given(arguments, "model")), None
         if given(arguments, "dataset", *FILES, *OPTIONS):
-            graph = common.graph_from(arguments, read=partial(read_like, saved.task))
+            graph = common.graph_from(arguments, read=saved.read)
         common.warn([UNTRAINED] * saved.untrained)
         requested = ranking.Requested(arguments, saved, graph)
         table = requested.table

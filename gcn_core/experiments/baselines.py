@@ -9,7 +9,7 @@ import pandas as pd
 from gcn_core.experiments.tuning import tune
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import for_same_data
-from gcn_core.tasks.labels import GRAPHLESS_TREES
+from gcn_core.tasks.labels import GRAPHLESS_TREES, HISTORY
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
@@ -104,7 +104,7 @@ def _comparison(run: Run, results: dict[str, list[Result]]) -> Iterator[Comparis
     gaps = {}
     for who in answers:  # A gap takes a bootstrap, so only those that may be cited are found.
         leads = merit[who] > merit["model"] and who not in graphless
-        if leads or who in (rival, task.trivial, "untyped_gcn"):
+        if leads or who in (rival, task.trivial, "untyped_gcn", HISTORY):
             gaps[who] = gap_over(task, answers["model"], answers[who], cases)
             yield None
     helps, sentence = _verdict(run, scores, gaps, rival)
@@ -139,6 +139,8 @@ def _verdict(
     if all(gaps[who].clearly_above for who in (rival, task.trivial)):
         if flaw := task.flaw(scores.loc["model"], scores.loc[task.trivial]):
             return False, f"{flaw}, so it does not show that the graph helps: {evidence}"
+        if HISTORY in gaps and not gaps[HISTORY].clearly_above:
+            return True, f"{what} helped, but no more than its keys' label history: {evidence}"
         return True, f"{what} helped: {evidence}"
     verdict = f"{what} did not {'clearly ' * (gaps[rival].size > 0)}help"
     if run.config.depth > 3 and model.layered:
@@ -163,6 +165,8 @@ def _evidence(run: Run, scores: pd.Series, gaps: dict[str, Gap], rival: str) -> 
         score = write(scores[who])
         if who == "untyped_gcn":
             text += f" A GCN that ignores the types scores {score} ({gap})."
+        elif who == HISTORY:
+            text += f" The known labels of the rows that share a key give {score} ({gap})."
         elif who == task.trivial and not gap.clearly_above:
             text += f" Your model does not clearly beat the {TITLES[who]} baseline, {score}."
         elif who == "trees" and gap.clearly_below:

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, prefixed, whole
-from gcn_core.loading.names import PARTS
+from gcn_core.loading.names import PARTS, is_identifier
 from gcn_core.loading.numbers import MISSING
 from gcn_core.loading.table import Column, FeatureMatrix, Table
 from gcn_core.values.features import Ints
+from gcn_core.values.schema import Sides
 
 SIDES = ("user", "item")
 _NO_PART = dict.fromkeys([*MISSING, "unlabelled", "unlabeled", "unused", "unassigned", "other"], -1)
@@ -146,6 +147,11 @@ class NodeField(NamedTuple):
     drawn: bool = False
     """Whether its format says that it only places or colours a node."""
 
+    @property
+    def orders_rows(self) -> bool:
+        """Whether a split by it is one by date, and not by group."""
+        return self.kind in ("number", "date") and not is_identifier(self.column.name)
+
 
 @dataclass(frozen=True, eq=False)
 class Label:
@@ -159,11 +165,10 @@ class Label:
     """For tags that are a 0/1 column each, all of them. ``field`` is the first."""
 
 
-@dataclass(frozen=True, eq=False)
-class Blueprint:
-    task: str
-    edges: Edges
-    test_edges: Edges | None = None
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NodePlan:
+    """The tables that describe nodes, and the part that each of their columns plays."""
+
     listings: tuple[Listing, ...] = ()
     """The first that describes nodes gives their order."""
     fields: tuple[NodeField, ...] = ()
@@ -175,6 +180,14 @@ class Blueprint:
     split_by: NodeField | None = None
     ignore: str = ""
     """As the user gave it, since it may also name the columns of a matrix."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint(NodePlan):
+    task: str
+    edges: Edges
+    test_edges: Edges | None = None
+    sides: Sides | None = None
     directed: bool = False
     repeats: str = "auto"
     negative_weights: str = "drop"

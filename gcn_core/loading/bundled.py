@@ -34,6 +34,8 @@ DATASETS = {
     "half show how many they touch. Deduction runs from clue to clue, so depth helps.",
     "payments": "Synthetic. 800 accounts, a tenth of them mules, and their payments. Only the "
     "payments' directions, amounts and dates give a mule away, and a search finds that.",
+    "transactions": "Synthetic. One table of card payments, joined by account, device and merchant "
+    "and split by time. Thieves use a few devices, so that key helps most.",
     "shop": "Synthetic. A year of purchases by 400 customers among 300 products, with ten tastes, "
     "a few best-sellers and a few heavy buyers. For recommendation.",
     "rings": "Synthetic. 200 rings of coloured beads, banded or shuffled. Each has equally many of "
@@ -54,6 +56,7 @@ def load(name: str) -> Graph:
         "two-blocks": two_blocks,
         "minefield": minefield,
         "payments": _payments,
+        "transactions": _transactions,
         "shop": shop,
         "rings": rings,
         "typed": typed,
@@ -82,6 +85,11 @@ def _payments() -> Graph:
     folder = APP_FOLDER / "data"
     graph = read(folder / "payments.csv", folder / "accounts.csv", ignore="opened")
     return replace(graph, schema=replace(graph.schema, dates=()))  # It cannot be split anew.
+
+
+def _transactions() -> Graph:
+    table, keys = APP_FOLDER / "data" / "transactions.csv", "account,device,merchant"
+    return read(tables=table, label="is_fraud", link_by=keys, split_by="time")
 
 
 def _karate() -> Graph:

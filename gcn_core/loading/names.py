@@ -26,6 +26,11 @@ LABEL_HINTS = _set("label class category type group community cluster topic club
 SPLIT = _set("split set subset partition")
 TIME = _set("time date timestamp datetime year at")
 MOMENT = _set("time timestamp ts date datetime unixtime epoch")
+PERIODS = _set(
+    "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july august "
+    "september october november december q h week part old new today tomorrow"
+)
+"""Words in the names of files that are pieces of one table."""
 NOT_AN_EVENT = _set("release released publication published birth dob signup registered joined")
 """Words in the names of dates that belong to a user or an item, not to their meeting."""
 USER = _set(
@@ -36,6 +41,18 @@ ITEM = _set(
     "item iid product prod sku stock asin parentasin isbn movie film anime video song track artist "
     "album book article news game app recipe course business venue restaurant hotel"
 )
+PARTNER = _set(
+    "friend follower manager boss supervisor parent child referrer referred sponsor mentor buyer "
+    "seller payer payee caller callee contact partner counterparty neighbor neighbour peer other "
+    "related similar ref reference winner loser home away opponent reply replied previous next "
+    "rater ratee trustor trustee lender borrower coauthor colleague spouse owner beneficiary"
+)
+"""Words for the part that a node plays towards another, which may be of its own kind."""
+THINGS = _set(
+    "patient doctor hospital author paper student teacher school account merchant device card drug "
+    "gene disease protein compound company store shop supplier actor director group club tag"
+)
+"""With ``USER`` and ``ITEM``, words for kinds of node."""
 AMOUNT = _set(
     "rating ratings score stars overall count counts plays playcount quantity price value"
 )
@@ -84,6 +101,23 @@ def end_word(name: str) -> str:
 
 def is_identifier(name: str) -> bool:
     return plain(name) in _KEYS or words(name)[-1:] in (("id",), ("uuid",), ("idx",))
+
+
+def stem(name: str) -> str:
+    """What a column identifies, or a table lists: ``CompanyID`` and ``companies`` are company."""
+    kept = list(words(name))
+    if len(kept) > 1 and kept[-1] in ("id", "ids", "uuid", "idx", "key", "no", "code"):
+        kept.pop()
+    text = re.sub("ies$", "y", "_".join(kept).replace("movies", "movie"))
+    return re.sub("(?<=ss|ch|sh)es$|(?<=x)es$|(?<![su])s$", "", text) or name
+
+
+def is_thing(name: str) -> bool:
+    return stem(name) in USER | ITEM | THINGS
+
+
+def plays_a_part(name: str) -> bool:
+    return bool({*words(name)} & (PARTNER | END))
 
 
 def is_known(name: str) -> bool:

@@ -41,14 +41,29 @@ class ReadOptions:
     time: str | None = _option(None, "Edge column that holds a date or an epoch number.")
     graph_id: str | None = _option(None, "Edge or node column that says which graph a row is in.")
     id: str | None = _option(
-        None, f"Node column that holds the ids which the edges use, or {ROW_ORDER}."
+        None,
+        f"Node column that holds the ids which the edges use, or {ROW_ORDER}. "
+        "Of related tables, TABLE.COLUMN for each.",
     )
     id_shift: int | None = _option(
         None, "Add this to the node table's ids: 1 if it counts from 0 and the edges from 1."
     )
     item_id: str | None = _option(None, "Column of the item table that holds the items' ids.")
+    kinds: str | None = _option(
+        None, "What the two ends of the edges are, if they differ: patient,doctor. '' for one kind."
+    )
+    link_by: str | None = _option(
+        None, "Columns whose shared values join rows, such as account,device or actor_*."
+    )
+    keys: str | None = _option(
+        None,
+        "Corrections of related tables' keys: orders.buyer=customers, or orders.shop= for none.",
+    )
+    smiles: str | None = _option(None, "Column of SMILES strings. Each row is then a molecule.")
     label: str | None = _option(
-        None, "Node column to predict. For tags, also several 0/1 columns: a,b,c or go_*."
+        None,
+        "Column to predict, of any table: COLUMN or TABLE.COLUMN. For tags, also several 0/1 "
+        "columns: a,b,c or go_*.",
     )
     label_kind: str | None = _option(
         None, "What the label holds. Without it, its values decide.", "classes", "number", "tags"
@@ -57,7 +72,9 @@ class ReadOptions:
         None, "Column that says train, val or test: of the nodes, or of the edges to test on."
     )
     split_by: str | None = _option(
-        None, "Node column to split by: dates or numbers, oldest first, or groups, kept whole."
+        None,
+        "Node column to split by: dates or numbers, oldest first, or groups, kept whole. "
+        "For molecules, also scaffold.",
     )
     text: str | None = _option(None, "Node columns of free text to encode, separated by commas.")
     ignore: str | None = _option(None, "Columns that no model may read, separated by commas.")
@@ -115,7 +132,7 @@ class ReadOptions:
         for option in ("bins", "id_shift"):
             if isinstance(keywords.get(option), Integral):
                 keywords = keywords | {option: int(keywords[option])}
-        for option in ("ignore", "missing", "text", "label"):
+        for option in ("ignore", "missing", "text", "label", "kinds", "link_by", "keys"):
             if isinstance(words := keywords.get(option), list | tuple | set):
                 keywords = keywords | {option: ",".join(map(str, words))}
         return cls(**keywords)

@@ -38,6 +38,9 @@ def summarise(graph: Graph) -> dict[str, Any]:
     }
     if graph.users:
         summary |= {"users": graph.users, "items": n - graph.users}
+    summary["kinds"] = kind_sizes(graph)
+    if graph.keyed:
+        summary["keys"] = [key._asdict() for key in graph.schema.keys]
     if graph.graph_ids is not None:
         summary["graphs"] = len(graph.graph_ids)
     if graph.held_out is not None:
@@ -64,6 +67,12 @@ def summarise(graph: Graph) -> dict[str, Any]:
         "roles": [asdict(role) | {"choices": list(role.choices)} for role in report.roles],
         "changes": [asdict(c) | {"examples": list(c.examples)} for c in report.changes],
     }
+
+
+def kind_sizes(graph: Graph) -> dict[str, int]:
+    if graph.users:
+        return {"user": graph.users, "item": graph.num_nodes - graph.users}
+    return {kind.name: kind.size for kind in graph.kinds} or {"node": graph.num_nodes}
 
 
 def label_sizes(graph: Graph) -> dict[str, int]:
@@ -96,6 +105,20 @@ def edge_homophily(graph: Graph, pairs: Ints) -> float | None:
     """The share of the labelled pairs whose labels agree. In a collection they all would."""
     if graph.y is None or graph.outcome or graph.graph_of is not None:
         return None
+    if graph.kinds:
+        return _shared_homophily(graph, graph.y)
     a, b = graph.y[pairs]
     labelled = (a >= 0) & (b >= 0)
     return float((a == b)[labelled].mean()) if labelled.any() else None
+
+
+def _shared_homophily(graph: Graph, y: Ints) -> float | None:
+    """Of cases that share a neighbour. Each neighbour counts by its cases, not by their pairs."""
+    known = np.flatnonzero(y >= 0)
+    classes = sp.csr_array((np.ones(len(known)), (known, y[known])), (len(y), len(graph.classes)))
+    counts = (graph.matrix != 0).T @ classes
+    sizes, agreeing = counts.sum(axis=1), (counts * counts).sum(axis=1)
+    several = sizes > 1
+    if not several.any():
+        return None
+    return float(((agreeing - sizes)[several] / (sizes[several] - 1)).sum() / sizes[several].sum())

@@ -53,6 +53,8 @@ class Table:
     declared: Declared = Declared()
     notes: tuple[Note, ...] = ()
     """What was done to the input to make this table."""
+    files: Any = None
+    """In a table of several files, the name of each row's."""
     _columns: dict[str, "Column"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -108,7 +110,8 @@ class Table:
         return plain_columns(self.cells) if wide else {}
 
     def where(self, row: int | np.integer[Any]) -> str:
-        return f"{self.name}, {self.unit} {self.lines[row]}"
+        file = self.name if self.files is None else self.files[row]
+        return f"{file}, {self.unit} {self.lines[row]}"
 
     def take(self, rows: Ints) -> Self:
         """The given rows in the given order; −1 makes a blank row."""
@@ -116,13 +119,15 @@ class Table:
             return self.between(rows[0], rows[-1] + 1)
         indices = pa.array(rows, mask=rows < 0)
         cells = {name: _filled(values.take(indices)) for name, values in self.cells.items()}
-        return replace(self, cells=cells, lines=np.append(self.lines, 0)[rows])
+        files = None if self.files is None else self.files[rows]
+        return replace(self, cells=cells, lines=np.append(self.lines, 0)[rows], files=files)
 
     def between(self, start: int, stop: int) -> Self:
         if start == 0 and stop >= len(self):
             return self
         cells = {name: values.slice(start, stop - start) for name, values in self.cells.items()}
-        return replace(self, cells=cells, lines=self.lines[start:stop])
+        files = None if self.files is None else self.files[start:stop]
+        return replace(self, cells=cells, lines=self.lines[start:stop], files=files)
 
     def without(self, *names: str | None) -> Self:
         gone = set(names)

@@ -68,18 +68,23 @@ def record(
     operator: sp.csr_array,
     gradient_norm: float = np.nan,
     within: Ints | None = None,
+    cases: int | None = None,
 ) -> Recorded:
-    """Measure one layer. One that overflowed has no measures."""
-    kept = narrow(h)
+    """Measure one layer. One that overflowed has no measures.
+
+    With ``cases``, only so many rows are kept and compared. Measures along edges take all.
+    """
+    kept = narrow(h if cases is None else h[:cases])
     measures = dict.fromkeys(MEASURES, np.nan)
     if np.isfinite(kept).all():
         exact = h if h.size > smoothness.BLOCK_VALUES else h.astype(np.float64)
-        measures |= smoothness.cosines(exact, y, within) | {
+        own, y = (exact, y) if cases is None else (exact[:cases], y if y is None else y[:cases])
+        measures |= smoothness.cosines(own, y, within) | {
             "mad": smoothness.mad(exact, operator),
             "dirichlet_energy": smoothness.dirichlet_energy(exact, operator),
             "effective_rank": smoothness.effective_rank(kept),
             "gradient_norm": gradient_norm,
-            "mean_length": float(smoothness.row_lengths(exact).mean()),
+            "mean_length": float(smoothness.row_lengths(own).mean()),
         }
     collapsed = kind != "input" and smoothness.is_collapsed(measures)
     row = {"name": name, "kind": kind, "width": h.shape[1], **measures, "collapsed": collapsed}

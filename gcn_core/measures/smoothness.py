@@ -95,7 +95,8 @@ def smoothing_operator(graph: Graph) -> sp.csr_array:
 
     Measures use it whatever the model's own operator, so that they compare across settings.
     """
-    a = graph.matrix.maximum(graph.matrix.T) if graph.directed else graph.matrix
+    one_way = graph.directed and not graph.forwards
+    a = graph.matrix.maximum(graph.matrix.T) if one_way else graph.matrix
     a = sp.csr_array(a + sp.diags_array((a.diagonal() == 0).astype(float)))
     scale = a.sum(axis=1) ** -0.5
     a.data *= np.repeat(scale, np.diff(a.indptr))

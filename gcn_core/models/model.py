@@ -78,6 +78,8 @@ class Model:
     reads_weights: bool = True
     typed: bool = False
     """Whether it reads the types of the edges, and so needs them."""
+    follows_keys: bool = False
+    """Whether it reads related tables along their keys, each row as of its own time."""
     propagates_first: bool = False
     """Whether its hops act on the features, before anything is learnt."""
 

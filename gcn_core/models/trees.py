@@ -16,6 +16,8 @@ def summarised(depth: int) -> list[int]:
 
 def _footprint(config: Config, graph: Graph) -> Footprint:
     """Each column is held once for all nodes, and for the training nodes in float64 too."""
+    if graph.keyed:
+        return Footprint(layers=0, by_node=4 * WIDEST * graph.num_cases // graph.num_nodes)
     ways = 1 + (graph.directed or config.directions == "apart")
     own = min(graph.spec.width or WIDEST, WIDEST)
     own += width(graph, config.edge_features)
@@ -26,5 +28,6 @@ MODEL = Model(
     title="tree model",
     step="hop",
     learner="trees",
+    follows_keys=True,
     footprint=_footprint,
 )

@@ -50,9 +50,7 @@ class Adjacency:
     @classmethod
     def typed(cls, graph: Graph) -> Self:
         """An entry for each triple and its inverse, which averages within each relation."""
-        assert graph.triples is not None
-        (a, b, kind), count = graph.triples.astype(np.int64), len(graph.relations)
-        node, neighbour, relation = np.r_[a, b], np.r_[b, a], np.r_[kind, kind + count]
+        (node, neighbour, relation), count = graph.typed_arcs, len(graph.relations)
         group = node * 2 * count + relation
         _, member, sizes = np.unique(group, return_inverse=True, return_counts=True)
         order = np.argsort(group, kind="stable")

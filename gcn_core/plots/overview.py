@@ -76,7 +76,7 @@ def _degrees(graph: Graph) -> Ints:
 def portrait(graph: Graph) -> tuple[style.Figure, str]:
     """The graph's drawing or, where that would be a hairball, who links to whom. With a caption."""
     small = graph.num_nodes <= DRAWN_NODES and graph.num_edges <= DRAWN_EDGES
-    return network(graph) if small or graph.graph_of is not None else mixing(graph)
+    return network(graph) if small or graph.kinds or graph.graph_of is not None else mixing(graph)
 
 
 def mixing(graph: Graph) -> tuple[style.Figure, str]:

@@ -146,6 +146,12 @@ class Config:
         ("apart",),
         "apart: read those a node points to, and those that point to it, apart.",
     )
+    skip_relations: str = _text("Relations whose edges are left out, separated by commas.")
+    summaries: str = _choice(
+        "all",
+        ("history",),
+        "What trees read along the keys of related tables. history: only the known labels.",
+    )
 
     def __post_init__(self) -> None:
         for name in SETTINGS:

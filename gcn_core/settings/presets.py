@@ -47,6 +47,7 @@ DATA_SETTINGS = (
     "task",
     "inputs",
     "edge_features",
+    "skip_relations",
     "feature_norm",
     "class_weights",
     "metric",

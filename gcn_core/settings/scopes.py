@@ -26,7 +26,7 @@ class TaskScope:
 
 _OF_LABELS = frozenset({"class_weights", "metric", "batch_size", "edge_features", "directions"})
 TASKS = {
-    "node": TaskScope(_OF_LABELS | {"fanout"}),
+    "node": TaskScope(_OF_LABELS | {"fanout", "skip_relations", "summaries"}),
     "link": TaskScope(
         unsuited={"split": ("per-class",)},
         # Dropping edges makes training resemble the test, where the link in question is absent.
@@ -113,7 +113,7 @@ MODELS = {
         tasks=("link", "recommend"),
     ),
     "trees": ModelScope(
-        {"directions"},
+        {"directions", "summaries"},
         {"lr": 0.1, "epochs": 150, "patience": 15},
         ignores=NETWORK | {"pooling"},
         tasks=("node", "graph"),

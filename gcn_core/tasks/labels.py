@@ -15,9 +15,9 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.number import Number
-from gcn_core.tasks.shortlist import Check, checked, likeliest
+from gcn_core.tasks.shortlist import Check, checked, likeliest, with_keys
 from gcn_core.tasks.splits import split_column
-from gcn_core.tasks.subgraphs import as_of
+from gcn_core.tasks.subgraphs import after_training, at_training
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
 from gcn_core.tasks.task import Answering, Answers, Request, Task, Tested, Validated
@@ -29,7 +29,7 @@ MOST_CASES = 20_000
 """About the most cases that a quick rival trains on, or validates on. All test cases are scored."""
 MOST_TREES = 1500
 """A round grows a tree for each class, so many classes get fewer rounds."""
-GRAPHLESS_TREES = "trees_without_graph"
+GRAPHLESS_TREES, HISTORY = "trees_without_graph", "history"
 NO_LABELS = (
     "The graph has no labels. Give it a node table and name the label column (--label), or choose "
     "a task that needs none (--task link, or --task recommend for a log of users and items)."
@@ -38,6 +38,9 @@ NO_LABELS = (
 
 @dataclass(frozen=True, eq=False)
 class LabelTask(Task):
+    unthinned: Ints | None = None
+    """The training cases before they were thinned."""
+
     options = frozenset({"threshold", "top", "of"})
     offers = frozenset({"ranked_list", "file_splits"})
     # Labels are not needed, and a guessed one could take a feature column away.
@@ -78,13 +81,13 @@ class LabelTask(Task):
 
     @property
     def message_graph(self) -> Graph:
-        return as_of(self.graph)[0] if self.dated else self.graph
+        return at_training(self.graph) if self.dated else self.graph
 
     @cached_property
     def later(self) -> Mapping[str, tuple[Ints, Graph]]:
         if not self.dated:
             return {}
-        _, validated, tested = as_of(self.graph)
+        validated, tested = after_training(self.graph)
         return {
             "val": (self.nodes_of(self.cases["val"]), validated),
             "test": (self.nodes_of(self.cases["test"]), tested),
@@ -95,7 +98,8 @@ class LabelTask(Task):
         """The trees take fewer and larger steps than their preset, since a user is waiting."""
         rounds = int(np.clip(MOST_TREES // self.outputs, 5, 30))
         trees = for_same_data("trees", self.config).but(lr=0.3, epochs=rounds, patience=10, seed=0)
-        return super().rivals() | {GRAPHLESS_TREES: trees.but(depth=0), "trees": trees}
+        found = super().rivals() | {GRAPHLESS_TREES: trees.but(depth=0), "trees": trees}
+        return found | ({HISTORY: trees.but(summaries="history")} if self.graph.keyed else {})
 
     def thinned(self) -> Self:
         """Each class in proportion, so that a rare one keeps some."""
@@ -105,7 +109,16 @@ class LabelTask(Task):
             classes = pd.Series(cases).groupby(self.target.strata[cases])
             kept = classes.cumcount() < classes.transform("size") * MOST_CASES / len(cases)
             parts[cases[~kept]] = -1
-        return replace(self, split=self.split._replace(parts=parts))
+        return replace(self, split=self.split._replace(parts=parts), unthinned=self.known)
+
+    @property
+    def known(self) -> Ints:
+        """The cases whose labels a model may read."""
+        return self.cases["train"] if self.unthinned is None else self.unthinned
+
+    def count(self, graph: Graph) -> int:
+        """How many of ``ids(graph)``, the first, are of the kind that has labels."""
+        return graph.num_cases if graph.kinds else len(self.ids(graph))
 
     def by_node(self, answers: Floats, graph: Graph) -> Floats:
         """An output whose ``logits`` are ``answers``."""
@@ -174,42 +187,47 @@ class LabelTask(Task):
         expected, tested = predictor.expected(), predictor.tested[1]
         if request.top:
             cases = self.candidates(predictor.tested)
-            return likeliest(self.target, self.ids(self.graph), expected, cases, request)
+            ranked = likeliest(self.target, self.ids(self.graph), expected, cases, request)
+            return with_keys(ranked, self.graph)
         split = np.array([*PARTS, ""])[self.split.parts]
         split[tested] = "test"
         table = self._named(self.graph, expected, request.threshold)
         place = 2 + ("confidence" in table)
-        table.insert(place, "label", per_example(self.graph, self.graph.labels()))
-        table.insert(place + 1, "split", split)
+        table.insert(place, "label", per_example(self.graph, self.graph.labels())[: len(table)])
+        table.insert(place + 1, "split", split[: len(table)])
         return table
 
     def candidates(self, tested: Tested) -> Ints:
         """What a ranked list is drawn from: the unlabelled cases, or else the test cases."""
-        return np.flatnonzero(self.y < 0) if (self.y < 0).any() else tested[1]
+        return self._unlabelled if len(self._unlabelled) else tested[1]
+
+    @property
+    def _unlabelled(self) -> Ints:
+        return np.flatnonzero(self.y[: self.count(self.graph)] < 0)
 
     def check(self, tested: Tested, request: Request, untrained: bool) -> Check:
         """What the test labels say of a ranked list."""
         pool, unit = len(self.candidates(tested)), self.unit
         among = f"The {pool:,} unlabelled {unit} are ranked."
-        if (self.y >= 0).all():
+        if not len(self._unlabelled):
             among = f"All {unit} are labelled, so the {pool:,} test {unit} are ranked."
         if untrained:
             among += " The model is untrained, so the list owes nothing to the labels."
         return checked(self.target, tested, request, pool, among)
 
     def predict(self, predictor: Answering, graph: Graph, request: Request) -> pd.DataFrame:
-        cases = np.arange(len(self.ids(graph)))  # It refuses the wrong kind of graph.
+        cases = np.arange(self.count(graph))  # It refuses the wrong kind of graph.
         expected = predictor.expected(graph)
         if not request.top:
             return self._named(graph, expected, request.threshold)
-        if graph.y is not None and (unknown := per_example(graph, graph.y) < 0).any():
+        if graph.y is not None and (unknown := per_example(graph, graph.y)[cases] < 0).any():
             cases = cases[unknown]
-        return likeliest(self.target, self.ids(graph), expected, cases, request)
+        return with_keys(likeliest(self.target, self.ids(graph), expected, cases, request), graph)
 
     def _named(self, graph: Graph, expected: Floats, threshold: float | None) -> pd.DataFrame:
-        table = self.target.table(expected, threshold)
-        table.insert(0, "id", self.ids(graph))
-        return table
+        table = self.target.table(expected[: self.count(graph)], threshold)
+        table.insert(0, "id", self.ids(graph)[: len(table)])
+        return with_keys(table, graph)
 
     def threshold(self, folds: Validated) -> float | None:
         return self.target.threshold(*_validated(folds))
@@ -226,7 +244,8 @@ class LabelTask(Task):
     def notes(self) -> Iterator[str]:
         yield from super().notes()
         graph, config = self.graph, self.config
-        if graph.times is not None and graph.split_ends is None and not config.edge_features:
+        timed = graph.times is not None and not graph.keyed
+        if timed and graph.split_ends is None and not config.edge_features:
             yield "The edges' times have no effect without --split-by or --edge-features."
         if config.directions == "apart" and not (graph.outgoing != graph.outgoing.T).nnz:
             yield "Every edge goes both ways, so there are no directions to keep apart."

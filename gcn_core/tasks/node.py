@@ -44,6 +44,8 @@ class NodeTask(LabelTask):
 
     @property
     def visible(self) -> str:
+        if self.dated and self.graph.keyed:
+            return "No validation or test row saw a later row, or any label but those of training."
         if self.dated:
             return (
                 f"Each part saw only the {'edges' if self.graph.node_times is None else 'graph'} "

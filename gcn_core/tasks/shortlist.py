@@ -13,6 +13,7 @@ from gcn_core.tasks.number import Number
 from gcn_core.tasks.target import Target
 from gcn_core.tasks.task import Request, Tested
 from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import Graph
 
 BINS = 10
 
@@ -39,6 +40,21 @@ def likeliest(
         rows = {"rank": np.arange(len(order)) + 1, "id": ids[cases[order]], "of": target.names[k]}
         lists.append(pd.DataFrame(rows | {what: expected[order, k]}))
     return pd.concat(lists, ignore_index=True)
+
+
+def with_keys(table: pd.DataFrame, graph: Graph) -> pd.DataFrame:
+    """Rows that have only a number for an id get what their keys name, to be known by."""
+    if not graph.keyed or graph.schema.tables[0].id:
+        return table
+    rows, cases = graph.arcs, graph.ids[: graph.num_cases].get_indexer(pd.Index(table["id"]))
+    for code, key in enumerate(graph.schema.keys):
+        own = key.single and key.source == graph.kinds[0].name
+        if own and key.name not in (*table.columns, "label", "split", "reasons"):
+            named = np.full(graph.num_cases, "", object)
+            sources, targets = rows.ends[:, rows.relation == code]
+            named[sources] = graph.ids[targets].str.removeprefix(f"{key.target}/")
+            table[key.name] = named[cases]
+    return table
 
 
 class Check(NamedTuple):

@@ -1,16 +1,19 @@
 """Graphs made from a graph: some of its edges, some of its nodes, or its members pooled."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gcn_core.loading.notes import listed
+from gcn_core.loading.options import several
 from gcn_core.loading.summary import RARE
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Ints
+from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph, change_edges, shared, with_edges, with_rows
 
 
@@ -39,17 +42,64 @@ def known_before(graph: Graph, moment: float) -> Graph:
     return with_rows(graph, rows[~(hidden if rows.held_out is None else hidden | rows.held_out)])
 
 
-def as_of(graph: Graph) -> list[Graph]:
-    """The graph as it stood at the end of each part of its split by date. All runs share these."""
+def at_training(graph: Graph) -> Graph:
+    """The graph as it stood at the end of the training part of its split by date."""
 
-    def views() -> list[Graph]:
-        trained, *later = (_until(graph, end) for end in np.asarray(graph.split_ends))
-        if graph.attributes is not None and graph.node_times is not None:
-            born = np.flatnonzero(~(graph.node_times > np.asarray(graph.split_ends)[0]))
-            trained = replace(trained, spec=graph.spec.refit(graph.attributes.take(born)))
-        return [trained, *later]
+    def view() -> Graph:
+        trained = _until(graph, end := np.asarray(graph.split_ends)[0])
+        if graph.attributes is None or graph.node_times is None:
+            return trained
+        born = graph.attributes.take(np.flatnonzero(~(graph.node_times > end)))
+        return replace(trained, spec=graph.spec.refit(born, graph.keyed))
 
-    return shared(graph, "past", (), views)
+    return shared(graph, "trained", (), view)
+
+
+def after_training(graph: Graph) -> list[Graph]:
+    """What the validation part sees, and what the test part does. All runs share these."""
+
+    def view(start: float, end: float) -> Graph:
+        seen = _until(graph, end)
+        return _forwards(seen, start, np.asarray(graph.node_times)) if graph.keyed else seen
+
+    periods = pairwise(np.asarray(graph.split_ends))
+    return shared(graph, "later", (), lambda: [view(*period) for period in periods])
+
+
+def _forwards(graph: Graph, start: float, born: Floats) -> Graph:
+    """An edge that came after ``start`` is heard only by an end that is as late as it is."""
+    rows = graph.arcs
+    back = replace(
+        rows, ends=rows.ends[::-1], relation=np.asarray(rows.relation) + len(graph.relations)
+    )
+    arcs = EdgeTable.joined(rows, back)
+    times = np.asarray(arcs.times)
+    heard = ~(times > start) | (born[arcs.ends[0]] >= times)
+    return with_rows(replace(graph, directed=True, settled=~(born > start)), arcs[heard])
+
+
+def relations_named(graph: Graph, text: str) -> list[int]:
+    wanted = several(text, graph.relations)
+    if unknown := [name for name in wanted if name not in graph.relations]:
+        known = f"Choose from {listed(graph.relations, 30)}" if graph.relations else "Leave it out"
+        raise InputError(f"The graph has no relation {unknown[0]!r} to skip. {known}.")
+    return [graph.relations.index(name) for name in wanted]
+
+
+def without_relations(graph: Graph, text: str) -> Graph:
+    """The graph without the edges of the relations that ``text`` names. Their nodes stay."""
+    wanted = several(text, graph.relations)
+    if not (codes := [k for k, name in enumerate(graph.relations) if name in wanted]):
+        return graph
+
+    def view() -> Graph:
+        triples = np.asarray(graph.triples)
+        rows = graph.rows or EdgeTable(triples[:2], relation=triples[2])
+        return with_rows(
+            graph, rows[~np.isin(np.asarray(rows.relation) % len(graph.relations), codes)]
+        )
+
+    return shared(graph, "without relations", codes, view)
 
 
 def _until(graph: Graph, end: float) -> Graph:
@@ -93,7 +143,8 @@ def with_nodes(graph: Graph, nodes: Ints) -> Graph:
     part = change_edges(graph, lambda rows: rows[place[rows.ends[0]] >= 0])
     part = change_edges(part, lambda rows: rows.between(place[rows.ends]))
     unknown = ("attributes", "y", "outcome", "split", "graph_of", "node_times", "present")
-    return replace(part, ids=graph.ids[nodes], **dict.fromkeys(unknown))  # type: ignore[arg-type]
+    part = replace(part, settled=None if graph.settled is None else graph.settled[nodes])
+    return replace(part, ids=graph.ids[nodes], kinds=(), **dict.fromkeys(unknown))  # type: ignore[arg-type]
 
 
 def only_loops(graph: Graph) -> Graph:

@@ -71,7 +71,7 @@ class Inputs:
             summarised = self.edge_spec.standardise(self._of_edges(graph))
             return beside(*([self._columns(graph)] if self.spec.width else []), summarised)
         if self.source == "ids":
-            return self._one_hot(graph.ids)
+            return self._one_hot(graph.ids, graph.keyed)
         if self.source == "ids and features":
             blocks = [self._one_hot(graph.ids), sp.csr_array(self._columns(graph))]
             return sp.csr_array(sp.hstack(blocks, format="csr"))
@@ -122,16 +122,17 @@ class Inputs:
         text = f"{ids}{self.spec.width:,} {kind}, {treatment[self.norm]}"
         return text + f", and {of_edges}" * bool(self.edge_spec.width)
 
-    def _one_hot(self, ids: pd.Index) -> sp.csr_array:
+    def _one_hot(self, ids: pd.Index, keyed: bool = False) -> sp.csr_array:
+        """A new row of related tables has no vector of its own, and is known by its keys."""
         known = np.arange(len(ids)) if ids is self.ids else self.ids.get_indexer(ids)
-        if (known < 0).any():
+        if (known < 0).any() and not keyed:
             new = ids[known < 0]
             raise InputError(
                 f"The model learnt one vector for each id it was trained on, so it cannot score "
                 f"the {len(new):,} new nodes, such as {', '.join(new[:3])}. Train on the new "
                 "graph, or with node features or with inputs=structure, which serve any node."
             )
-        rows = sp.eye_array(len(self.ids), dtype=np.float32, format="csr")[known]
+        rows = sp.eye_array(len(self.ids) + 1, len(self.ids), dtype=np.float32, format="csr")[known]
         return rows if self.learnt is None else rows[:, self.learnt]
 
 
@@ -153,7 +154,7 @@ def structure(graph: Graph) -> Attributes:
         "neighbour_degree_std": np.sqrt((linked @ log_degree**2 / count - mean**2).clip(0)),
         "neighbour_degree_max": degrees.max(axis=1).toarray(),
         "two_step_walks": np.log1p(linked @ degree),
-        "in_degree": np.log1p(linked.sum(axis=0)),
+        "in_degree": log_degree if graph.forwards else np.log1p(linked.sum(axis=0)),
         "strength": np.log1p(matrix.sum(axis=1)),
     }
     return Attributes(np.column_stack(list(columns.values())), tuple(columns))

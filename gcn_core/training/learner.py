@@ -1,7 +1,7 @@
 """What the loop and a ``Run`` ask of a model, be it a network or not."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,8 @@ class Effects(NamedTuple):
     """For each node, over all of its inputs."""
     structure: float = 0.0
     """For a model that reads degrees and the like beside its inputs: were they typical."""
+    summaries: Sequence[tuple[str, float, float]] = ()
+    """For one that reads summaries in place of its inputs: each one's name, value and effect."""
 
 
 class Learner(ABC):

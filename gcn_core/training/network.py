@@ -1,6 +1,7 @@
 """A network and its optimiser on a device. This is the definition of a step and of validation."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -84,7 +85,8 @@ class Network(Learner):
         self.output = self.setup.padded(self.output)
         if self._validated:
             (nodes, view), (x, adjacency) = self.setup.later["val"], self._validated
-            self.output[nodes] = view.padded(self.model(x, adjacency))[nodes]
+            with _settled_norms(self.model, view):
+                self.output[nodes] = view.padded(self.model(x, adjacency))[nodes]
 
     @cached_property
     def _validated(self) -> tuple[Tensor | Sparse, Adjacency] | None:
@@ -111,19 +113,20 @@ class Network(Learner):
         model = _encoder(setup, weights)
 
         def output(view: Setup) -> Iterator[Floats]:
-            yield view.padded(model(view.compact.x, view.compact.adjacency)).numpy()
+            with _settled_norms(model, view):
+                h = model(view.compact.x, view.compact.adjacency)
+            yield view.padded(h).numpy()
 
         return torch.from_numpy(next(setup.as_seen(output)))
 
     @staticmethod
     def activations(setup: Setup, weights: Weights) -> tuple[int, Iterator[Floats]]:
-        model = _encoder(setup, weights)
-
         def layers(view: Setup) -> Iterator[Floats]:
-            for h in model.activations(view.compact.x, view.compact.adjacency):
-                yield view.padded(h).numpy()
+            with _settled_norms(model := _encoder(setup, weights), view):
+                for h in model.activations(view.compact.x, view.compact.adjacency):
+                    yield view.padded(h).numpy()
 
-        return len(model.blocks), setup.as_seen(layers)
+        return len(_encoder(setup, weights).blocks), setup.as_seen(layers)
 
     @staticmethod
     @torch.enable_grad()
@@ -194,6 +197,25 @@ def differentiable(setup: Setup, weights: Weights, filled: bool = False) -> tupl
     with torch.enable_grad():
         x = x.with_values(values) if isinstance(x, Sparse) else values
         return model(x, setup.adjacency), values
+
+
+@contextmanager
+def _settled_norms(model: Encoder, view: Setup) -> Iterator[None]:
+    """Statistics over all nodes would let a row hear of later ones, so only the settled count."""
+    settled = view.compact.graph.settled
+
+    def normalised(norm: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+        old = inputs[0][torch.from_numpy(np.asarray(settled)).to(output.device)]
+        centred, variance = inputs[0] - old.mean(0), old.var(0, correction=0)
+        if isinstance(norm, PairNorm):
+            return centred * (variance.sum() + norm.eps).rsqrt()
+        return centred * norm.weight * (variance + norm.eps).rsqrt() + norm.bias
+
+    with ExitStack() as hooks:
+        for block in model.blocks if settled is not None else ():
+            if isinstance(block.then, PairNorm | nn.BatchNorm1d):
+                hooks.enter_context(block.then.register_forward_hook(normalised))
+        yield
 
 
 def _held_still(norm: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:

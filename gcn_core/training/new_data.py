@@ -11,9 +11,10 @@ from gcn_core.settings.config import applies
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.subgraphs import with_relations_of
 from gcn_core.tasks.task import Task
+from gcn_core.training.joining import joined
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
-from gcn_core.values.graph import Graph
+from gcn_core.values.graph import Graph, shared
 
 MORE_MISSING = 0.05
 """A column is reported once this share of the nodes more lack a value that the model knows."""
@@ -39,7 +40,19 @@ def setup_for(setup: Setup, new: Graph) -> Setup:
                 f"The column {role.column!r} is a feature of the model, but was read as the label. "
                 "Read the new graph with label=''."
             )
+    if trained.keyed:
+        if _shape(new) != _shape(trained):
+            raise InputError(
+                "The model was trained on related tables, and this graph has other keys or times. "
+                "Read the new tables with run.read, which takes them from training."
+            )
+        return setup.on(shared(new, "joined", trained, lambda: joined(trained, new)))
     return setup.on(with_relations_of(trained, new) if setup.model.typed else new)
+
+
+def _shape(graph: Graph) -> list[object]:
+    keys = [(key.name, key.source, key.target) for key in graph.schema.keys]
+    return [keys, list(graph.spans), graph.node_times is None]
 
 
 def _columns_read(setup: Setup) -> FeatureSpec:
@@ -60,22 +73,25 @@ def differences(setup: Setup, new: Graph) -> Iterator[str]:
         yield f"The training graph {had} edge weights, unlike this one. See the weight option."
     if not spec.width or trained.attributes is None or new.attributes is None:
         return
+    old, fresh = trained.attributes, new.attributes
+    if trained.kinds:
+        old, fresh = old.take(np.arange(trained.num_cases)), fresh.take(np.arange(new.num_cases))
     names = np.array([c.name for c in spec.numbers] + [c.name for c in spec.categories])
-    before, now = _missing(trained.attributes, spec), _missing(new.attributes, spec)
+    before, now = _missing(old, spec), _missing(fresh, spec)
     for k in np.flatnonzero(now > before + MORE_MISSING)[:10]:
         yield (
             f"In the column '{names[k]}', {now[k]:.0%} of the values are blank or unknown to the "
             f"model, against {before[k]:.0%} in training. Check their spelling."
         )
     scaled = [column.name for column in spec.numbers if column.kind == "number"]
-    before, now = _size(trained.attributes, scaled), _size(new.attributes, scaled)
+    before, now = _size(old, scaled), _size(fresh, scaled)
     ratio = np.maximum(before, now) / np.where(before * now > 0, np.minimum(before, now), np.inf)
     for k in np.flatnonzero(ratio > OTHER_UNIT)[:10]:
         yield (
             f"The column '{scaled[k]}' is about {now[k]:.3g} here, and was about {before[k]:.3g} "
             "in training. Check its unit and its decimal mark."
         )
-    outside = _outside(trained.attributes, new.attributes, scaled) * (ratio <= OTHER_UNIT)
+    outside = _outside(old, fresh, scaled) * (ratio <= OTHER_UNIT)
     for k in np.flatnonzero(outside > 0.5)[:10]:
         yield (
             f"In the column '{scaled[k]}', {outside[k]:.0%} of the values lie beyond all that the "

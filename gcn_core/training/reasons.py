@@ -37,6 +37,8 @@ class Explained(NamedTuple):
 class Reasons:
     setup: Setup
     weights: Weights
+    asked: Graph
+    """The graph whose ids are asked for. Its cases are the first nodes of the setup's."""
 
     def __post_init__(self) -> None:
         if "reasons" not in label_task(self.setup).offers:
@@ -49,13 +51,21 @@ class Reasons:
     def table(self, id: str, of: str | None = None) -> pd.DataFrame:
         """For the class or tag ``of``, or else the likeliest."""
         ids, target = self.setup.graph.ids, label_task(self.setup).target
-        node = node_of(self.setup.graph, id)
+        if (node := node_of(self.asked, id)) >= self.asked.num_cases:
+            raise InputError(
+                f"{id} is not of the kind that has labels, {self.asked.kinds[0].name}."
+            )
         answer, view = self._output[node], self.setup.seen_by(node)
         name = sought(target, of)[0] if of is not None else target.expected(answer[None]).argmax()
         slope = target.slope(answer, int(name))
-        columns, nodes, structure = learner_for(view).effects(view, self.weights, node, slope)
+        columns, nodes, structure, summaries = learner_for(view).effects(
+            view, self.weights, node, slope
+        )
         nodes[node] = 0
         rows = [("column", STRUCTURE, "", structure)] * bool(structure)
+        for j in _largest(np.array([effect for *_, effect in summaries])) if summaries else ():
+            title, own_value, effect = summaries[j]
+            rows.append(("column", title, _written(own_value), effect))
         if view.inputs.source != "ids" and len(columns):
             own, names = dense(_unscaled(view)[[node]])[0], view.inputs.names
             yes_no = {f"{c.name} = {k}" for c in view.inputs.spec.categories for k in c.categories}
@@ -103,6 +113,12 @@ def in_words(table: pd.DataFrame) -> str:
 
 
 def caption(setup: Setup) -> str:
+    if setup.follows_keys:
+        return (
+            f"An effect is by how much {label_task(setup).target.unit_of_slope} would fall if that "
+            "value were the usual one. An arrow follows a key. These describe the model, not "
+            "causes in the world."
+        )
     what = "inputs" if applies("inputs", vars(setup.config)) else "label"
     how = " Effects are estimated from gradients." * setup.model.layered
     return (

@@ -23,6 +23,8 @@ def flags(values: dict[str, Any]) -> list[str]:
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif isinstance(value, list) and name in ("edges", "nodes"):
+            words += [word for file in value for word in (f"--{flag}", file)]
         elif isinstance(value, list):
             words += [f"--{flag}", *map(str, value)]
         elif str(value)[:1] in ("-", ""):  # Windows PowerShell drops an empty argument.

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import IO, Self
+from typing import IO, Any, Self
 from warnings import warn
 
 import numpy as np
@@ -186,6 +186,10 @@ class Run(Shown):
             self._warn_if_untrained()
         return self.task.table(self.predictor, request)
 
+    def read(self, **arguments: Any) -> Graph:
+        """``gcn_core.read`` for new files, with the roles, kinds and keys of training."""
+        return new_data.read_like(self.task, **arguments)
+
     def predict(
         self,
         graph: Graph,
@@ -291,7 +295,7 @@ class Run(Shown):
 def reasons_of(run: Run, graph: Graph | None = None) -> Reasons:
     run._request(None, None)
     setup = run.setup if graph is None else new_data.setup_for(run.setup, Graph.required(graph))
-    return Reasons(setup, run.weights)
+    return Reasons(setup, run.weights, graph or run.graph)
 
 
 def identity(run: Run) -> str:

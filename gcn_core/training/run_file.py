@@ -14,8 +14,8 @@ from gcn_core.system.archive import PathLike, json_array, pack, unpacking
 from gcn_core.tasks.task import Answers, Epoch, Split
 from gcn_core.training.inputs import Inputs
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
-from gcn_core.values.features import Attributes, FeatureSpec
-from gcn_core.values.graph import Graph
+from gcn_core.values.features import Attributes, FeatureSpec, compact, dense
+from gcn_core.values.graph import Graph, Kind
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.outcome import Outcome
 from gcn_core.values.schema import Schema
@@ -177,16 +177,21 @@ def _graph_arrays(graph: Graph) -> dict[str, Any]:
         "relations": graph.relations,
         "graph_ids": None if graph.graph_ids is None else list(graph.graph_ids),
         "schema": asdict(graph.schema),
+        "kinds": graph.kinds,
         **{name: getattr(graph, name) for name in _GRAPH_FACTS},
     }
     arrays = {name: getattr(graph, name) for name in _GRAPH_ARRAYS}
     if graph.outcome:
         about["outcome"] = graph.outcome.kind, graph.outcome.names
         arrays["outcome"] = graph.outcome.values
+    if graph.descriptors:
+        about["descriptors"] = graph.descriptors.names
+        arrays["descriptors"] = dense(graph.descriptors.numbers)
     if graph.attributes is not None:
         used = pd.Index(graph.attributes.names).get_indexer([c.name for c in graph.spec.numbers])
         numbers = sp.csr_array(graph.attributes.numbers[:, used])
         arrays |= {"data": numbers.data, "indices": numbers.indices, "indptr": numbers.indptr}
+        about["open_ended"] = graph.attributes.open_ended
         about["dense"] = isinstance(graph.attributes.numbers, np.ndarray)
         worded = graph.spec.columns[len(used) :]
         about["text"] = {name: list(graph.attributes.text[name]) for name in worded}
@@ -203,11 +208,16 @@ def _graph(name: str, arrays: dict[str, Any]) -> Graph:
         numbers.check_format()
         names = tuple(column.name for column in spec.numbers)
         values = numbers.toarray() if about.get("dense") else numbers
-        attributes = Attributes(values, names, pd.DataFrame(about["text"], dtype=str))
+        text, open_ended = pd.DataFrame(about["text"], dtype=str), about.get("open_ended", ())
+        attributes = Attributes(values, names, text, tuple(open_ended))
     stored: dict[str, Any] = {name: arrays.get(name) for name in _GRAPH_ARRAYS}
     stored |= {name: about[name] for name in _GRAPH_FACTS if name in about}
     if schema := about.get("schema"):
-        stored["schema"] = Schema(**schema | {"dates": tuple(schema["dates"])})
+        stored["schema"] = Schema.from_json(schema)
+    stored["kinds"] = tuple(Kind(*kind) for kind in about.get("kinds", ()))
+    if "descriptors" in about:
+        described = compact(arrays["descriptors"])
+        stored["descriptors"] = Attributes(described, tuple(about["descriptors"]))
     if "outcome" in about:
         kind, titles = about["outcome"]
         stored["outcome"] = Outcome(kind, tuple(titles), arrays["outcome"])

@@ -24,7 +24,13 @@ from gcn_core.settings.scopes import TASKS
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.subgraphs import compacted, only_loops, pooling
+from gcn_core.tasks.subgraphs import (
+    compacted,
+    only_loops,
+    pooling,
+    relations_named,
+    without_relations,
+)
 from gcn_core.tasks.task import Task
 from gcn_core.training import memory
 from gcn_core.training.inputs import Inputs
@@ -75,9 +81,14 @@ class Setup:
         return model_named(self.config.model)
 
     @property
+    def follows_keys(self) -> bool:
+        return self.graph.keyed and self.model.follows_keys
+
+    @property
     def message_graph(self) -> Graph:
         """Features, the operator and the measures all come from this, so no held-out edge leaks."""
-        return self.task.message_graph if self.task else self.graph
+        graph = self.task.message_graph if self.task else self.graph
+        return without_relations(graph, self.config.skip_relations)
 
     def on(self, graph: Graph) -> Self:
         """For applying the same model to another graph."""
@@ -85,7 +96,7 @@ class Setup:
 
     @cached_property
     def later(self) -> dict[str, tuple[Ints, Self]]:
-        parts = self.task.later.items() if self.task else ()
+        parts = self.task.later.items() if self.task and not self.follows_keys else ()
         return {part: (nodes, self.on(graph)) for part, (nodes, graph) in parts if len(nodes)}
 
     @property
@@ -200,7 +211,8 @@ class Setup:
         """In a collection, smoothing is measured within each graph, and whole graphs are drawn."""
         graph_of = self.graph.graph_of
         y = self.graph.y if graph_of is None else None
-        found = record(name, kind, h, y, self.smoothing, gradient_norm, graph_of)
+        cases = self.graph.num_cases if self.graph.kinds else None
+        found = record(name, kind, h, y, self.smoothing, gradient_norm, graph_of, cases)
         if graph_of is None:
             return found.sampled()
         return Recorded(found.row, pooling(self.graph, "mean") @ found.activations)
@@ -236,8 +248,23 @@ class Setup:
                 f"{self.model.title} needs typed edges, and this graph has none. Name the edge "
                 "table's column of types (--relation), or choose another model."
             )
+        relations_named(self.graph, self.config.skip_relations)
+        self._check_keys()
         devices.choose(self.config.device)
         return self
+
+    def _check_keys(self) -> None:
+        graph, config = self.graph, self.config
+        if config.summaries != Config.summaries and not graph.keyed:
+            raise InputError("summaries is for related tables (--tables). Leave it out.")
+        if graph.keyed and config.task != graph.task:
+            raise InputError(f"In related tables, rows are labelled. Set the task to {graph.task}.")
+        for name in ("edge_features", "directions"):
+            if graph.keyed and getattr(config, name) != getattr(Config, name):
+                raise InputError(
+                    f"{name} has no effect on related tables: their edges are keys, and each has "
+                    "one direction and no columns. Leave it out."
+                )
 
 
 def as_tensor(x: Matrix) -> Tensor | Sparse:

@@ -36,6 +36,12 @@ def trace(setup: Setup, weights: Weights, epoch: int) -> Trace:
         y = None if graph.y is None else per_example(graph, graph.y)
         drawn = Graph(graph.name, graph.graph_ids, graph.edges[:, :0], y=y, classes=graph.classes)
         drawn = replace(drawn, outcome=graph.outcome and per_example(graph, graph.outcome))
+    if graph.kinds:
+        cases = slice(graph.num_cases)
+        drawn = Graph(graph.name, graph.ids[cases], graph.edges[:, :0], classes=graph.classes)
+        if graph.y is not None:
+            drawn = replace(drawn, y=graph.y[cases], outcome=graph.outcome and graph.outcome[cases])
+        notes.append(f"Pictures and cosines are of the labelled kind, {graph.kinds[0].name}.")
     layers = [*setup.measured.unlearned_layers, *learner_for(setup).recorded(setup, weights)]
     return replace(assemble(layers, drawn, epoch, notes), pooled=graph.graph_of is not None)
 

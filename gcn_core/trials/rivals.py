@@ -3,7 +3,7 @@
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
-from gcn_core.tasks.labels import GRAPHLESS_TREES
+from gcn_core.tasks.labels import GRAPHLESS_TREES, HISTORY
 from gcn_core.tasks.task import Task
 from gcn_core.trials.trial import Trial
 
@@ -13,6 +13,7 @@ TITLES = {
     "factorisation": "matrix factorisation",
     GRAPHLESS_TREES: "trees without the graph",
     "trees": "trees with the graph",
+    HISTORY: "label history by key",
     "untyped_gcn": "GCN without the types",
     "label_propagation": "label propagation",
     "majority": "majority class",
@@ -33,7 +34,7 @@ def baseline_config(config: Config) -> Config:
 def other_rivals(task: Task) -> dict[str, Trial]:
     """Those that owe nothing to the model, so that one fit serves a whole split."""
     return {
-        name: Trial(name, config, thinned=name in (GRAPHLESS_TREES, "trees"))
+        name: Trial(name, config, thinned=name in (GRAPHLESS_TREES, HISTORY, "trees"))
         for name, config in task.rivals().items()
         if name != task.baseline
     }

@@ -174,13 +174,15 @@ class FeatureSpec:
         attributes: Attributes,
         leave_out: Collection[str] = (),
         free_text: Collection[str] = (),
+        of_kinds: bool = False,
     ) -> Self:
+        """With ``of_kinds``, a column is blank for other kinds of node, and yet is not sparse."""
         kept = [j for j, name in enumerate(attributes.names) if name not in leave_out]
         numbers = (
             attributes.numbers[:, kept] if len(kept) < len(attributes.names) else attributes.numbers
         )
         return cls(
-            _fit_numbers(numbers, [attributes.names[j] for j in kept]),
+            _fit_numbers(numbers, [attributes.names[j] for j in kept], of_kinds),
             tuple(
                 CategoryColumn(str(name), tuple(sorted(set(values.unique()) - {""})))
                 for name, values in attributes.text.items()
@@ -190,12 +192,12 @@ class FeatureSpec:
             tuple(TextColumn.fit(n, attributes.text[n]) for n in free_text if n not in leave_out),
         )
 
-    def refit(self, attributes: Attributes) -> Self:
+    def refit(self, attributes: Attributes, of_kinds: bool = False) -> Self:
         """The same columns, with the scales, categories and words of other rows."""
         unread = {*attributes.names, *attributes.text} - {*self.columns}
         unused = compress(attributes.names, abs(attributes.numbers).sum(axis=0) == 0)
         unread |= {name for name in unused if name.startswith(attributes.open_ended)}
-        return self.fit(attributes, unread, [column.name for column in self.texts])
+        return self.fit(attributes, unread, [column.name for column in self.texts], of_kinds)
 
     @property
     def width(self) -> int:
@@ -306,7 +308,7 @@ def _with_columns(x: Matrix, chosen: list[int], values: Floats) -> Matrix:
     return compact(beside(values, x[:, others])[:, np.argsort(np.r_[chosen, others])])
 
 
-def _fit_numbers(x: Matrix, names: list[str]) -> tuple[NumberColumn, ...]:
+def _fit_numbers(x: Matrix, names: list[str], of_kinds: bool) -> tuple[NumberColumn, ...]:
     """A few columns at a time, since only those of the kind ``number`` are worth making dense."""
     rows, step = x.shape[0], 1 + 2**20 // max(x.shape[0], 1)
     if not names or not rows:
@@ -314,15 +316,16 @@ def _fit_numbers(x: Matrix, names: list[str]) -> tuple[NumberColumn, ...]:
     if isinstance(x, np.ndarray):
         known = (x != 0) & ~np.isnan(x)
         filled, ones = known.sum(axis=0), (x == 1).sum(axis=0)
-        low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+        low, high, blanks = np.fmin.reduce(x), np.fmax.reduce(x), np.isnan(x).sum(axis=0)
     else:
         x = sp.csc_array(x)
         at = np.repeat(np.arange(len(names)), np.diff(x.indptr))
-        marks = (x.data != 0) & ~np.isnan(x.data), x.data == 1
-        filled, ones = (np.bincount(at[mark], minlength=len(names)) for mark in marks)
+        marks = (x.data != 0) & ~np.isnan(x.data), x.data == 1, np.isnan(x.data)
+        filled, ones, blanks = (np.bincount(at[mark], minlength=len(names)) for mark in marks)
         low, high = x.nanmin(axis=0).toarray(), x.nanmax(axis=0).toarray()
     binary = ones == filled
-    rare = ~binary & (filled <= SPARSE_SHARE * rows) & (np.maximum(-low, high) <= 100)
+    among = rows - blanks if of_kinds else rows
+    rare = ~binary & (filled <= SPARSE_SHARE * among) & (np.maximum(-low, high) <= 100)
     columns = [
         NumberColumn(n, "binary" if b else "sparse") for n, b in zip(names, binary, strict=True)
     ]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,6 +25,15 @@ T = TypeVar("T")
 
 PARTS = ("train", "val", "test")
 """The parts of a split, in the order of their codes."""
+
+
+class Kind(NamedTuple):
+    """Nodes that are the same kind of thing, such as the rows of one table."""
+
+    name: str
+    size: int
+    listed: int
+    """How many of them, the first, are rows of a table. The others are only named by a key."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,6 +104,12 @@ class Graph:
     schema: Schema = field(default_factory=Schema)
     present: NDArray[np.bool_] | None = None
     """In a view of the past, the nodes that existed. The others are blank and have no edges."""
+    kinds: tuple[Kind, ...] = ()
+    """If there are several, each in turn has a run of nodes. The first is the labelled one."""
+    settled: NDArray[np.bool_] | None = None
+    """In a ``forwards`` view, the nodes older than its period. They hear nothing new."""
+    descriptors: Attributes | None = None
+    """Of molecules: a row for each graph, which trees read."""
 
     @classmethod
     def required(cls, given: object) -> Self:
@@ -113,12 +128,44 @@ class Graph:
 
     @property
     def plain(self) -> bool:
-        """Whether this is one graph with one kind of node."""
+        """Whether this is one graph, and no log of users and items."""
         return not self.users and self.graph_of is None
 
     @property
     def num_nodes(self) -> int:
         return len(self.ids)
+
+    @property
+    def num_cases(self) -> int:
+        """The nodes that may have a label. They come first."""
+        return self.kinds[0].size if self.kinds else self.num_nodes
+
+    @property
+    def forwards(self) -> bool:
+        """Whether it is a directed view in which no node hears of a later one.
+
+        An arc that runs against its row has that row's relation plus the number of relations.
+        """
+        return self.settled is not None
+
+    @property
+    def keyed(self) -> bool:
+        """Whether its nodes are the rows of related tables, and its edges their keys."""
+        return bool(self.schema.keys)
+
+    @cached_property
+    def spans(self) -> dict[str, slice]:
+        """The nodes of each of ``kinds``."""
+        ends = np.cumsum([kind.size for kind in self.kinds]).tolist()
+        return {k.name: slice(end - k.size, end) for k, end in zip(self.kinds, ends, strict=True)}
+
+    @property
+    def typed_arcs(self) -> Ints:
+        """Rows of a node, a neighbour and their relation. The inverse of each comes after all."""
+        a, b, relation = np.asarray(self.triples, np.int64)
+        if self.forwards:
+            return np.stack([a, b, relation])
+        return np.stack([np.r_[a, b], np.r_[b, a], np.r_[relation, relation + len(self.relations)]])
 
     @property
     def num_edges(self) -> int:
@@ -256,6 +303,8 @@ def _as_bytes(value: Any) -> Iterator[bytes | memoryview]:
     """The same for equal values, whatever the width of their numbers."""
     if isinstance(value, sp.csr_array):
         value = [value.shape, value.indptr, value.indices, value.data]
+    elif isinstance(value, Attributes):
+        value = [value.names, value.numbers]
     elif isinstance(value, EdgeTable | Outcome):
         value = [getattr(value, own.name) for own in fields(value)]
     if isinstance(value, np.ndarray):

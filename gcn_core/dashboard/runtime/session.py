@@ -100,6 +100,9 @@ class Session:
             self.jobs.drop()
             self.choose(tuned=(), node=None, epoch=None, curve="tried")
             self.use_task(loaded.graph.task)
+            stale = ["skip_relations", "summaries"]
+            stale += ["edge_features", "directions"] if loaded.graph.keyed else []
+            self.change(**{name: getattr(Config, name) for name in stale})
 
     def use_settings(self, config: Config) -> None:
         if config != self.config:

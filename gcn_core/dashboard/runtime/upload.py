@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import io
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -20,20 +19,27 @@ from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import Role
 
 
+def rewound(files: dict[str, Any]) -> dict[str, Any]:
+    """Copies, as a reading that has been replaced may still be moving through the same files."""
+    return {
+        part: list(map(copy.copy, given)) if isinstance(given, list) else copy.copy(given)
+        for part, given in files.items()
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Upload:
     """Files and the user's corrections, kept because a page switch clears the upload widgets."""
 
-    files: dict[str, io.BytesIO | str]
-    """Uploaded contents, or paths."""
+    files: dict[str, Any]
+    """Uploaded contents or paths, or lists of them."""
     options: dict[str, Any] = field(default_factory=dict)
     roles: tuple[Role, ...] = ()
     error: str = ""
 
     def reading(self) -> Iterator["LoadedGraph | Self"]:
         """Yield the graph, or else this upload with the reason why there is none."""
-        # A reading that a correction has replaced may still be moving through the same files.
-        files = {part: copy.copy(file) for part, file in self.files.items()}
+        files = rewound(self.files)
         try:
             graph = read(**files, **self.options)
         except InputError as error:

@@ -12,6 +12,7 @@ from gcn_core.experiments.diagnosis import connectivity
 from gcn_core.experiments.diagnosis.controls import Control
 from gcn_core.experiments.diagnosis.evidence import WORTHWHILE, best
 from gcn_core.experiments.diagnosis.readout import HOPS, PROJECTED_WIDTH, node_task, read_hops
+from gcn_core.experiments.relations import METHOD, Gain, gains
 from gcn_core.loading.summary import edge_homophily, neighbour_pairs
 from gcn_core.measures.smoothness import cosines
 from gcn_core.settings.config import Config
@@ -58,6 +59,13 @@ class Forecast(Shown):
     """Whether they do."""
     banded: bool = False
     """Whether the label is a number, so that bands of it stand for classes."""
+    gains: tuple[Gain, ...] = ()
+
+    @property
+    def relations(self) -> pd.DataFrame:
+        """What each relation adds to the validation score, with one standard error of that."""
+        rows = [(*gain, gain.verdict) for gain in self.gains]
+        return pd.DataFrame(rows, columns=[*Gain._fields, "verdict"])
 
     @property
     def done(self) -> int:
@@ -103,7 +111,9 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
         fields.append(field)
         yield state
 
-    known_labels = np.where(np.isin(task.split.parts, (TRAIN, VAL)), task.y, -1)
+    state = replace(state, gains=(yield from gains(task, state)))
+    cases = slice(graph.num_cases)
+    known_labels = np.where(np.isin(task.split.parts, (TRAIN, VAL)), task.y, -1)[cases]
     rival = other_rivals(task)["trees"]
     linear: list[Control] = []
     trees: list[Control] = []
@@ -116,7 +126,7 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
                 (result,) = yield from results_of(graph, [trial], state, RECENT)
                 trees.append(Control.of_probe(task, readout.depth, np.asarray(result.answers)))
                 state = replace(state, tree_rows=(*state.tree_rows, _row(task, trees[-1])))
-            row = _row(task, readout) | cosines(h, known_labels)
+            row = _row(task, readout) | cosines(h[cases], known_labels)
             state = replace(
                 state, rows=(*state.rows, row | {"receptive_field": fields[readout.depth]})
             )
@@ -183,6 +193,7 @@ def _notes(setup: Setup) -> tuple[str, ...]:
         notes.append(f"Receptive fields are means over {connectivity.SAMPLED_NODES} sampled nodes.")
     if setup.graph.relations:
         notes.append("The probe also counts each node's edges by type, so the advice is for rgcn.")
+        notes.append(METHOD)
     if setup.projects_hops:
         notes.append(
             f"The inputs were first narrowed to {PROJECTED_WIDTH} columns by a seeded random "

@@ -87,10 +87,9 @@ def averages(setup: Setup) -> bool:
 
 def _type_counts(graph: Graph, x: Floats) -> Floats:
     """Each node's outgoing and incoming edges of each type, with as much variance as ``x`` has."""
-    assert graph.triples is not None
-    (a, b, kind), count = graph.triples, len(graph.relations)
-    counts = np.zeros((graph.num_nodes, 2 * count), np.float32)
-    np.add.at(counts, (np.r_[a, b], np.r_[kind, kind + count]), 1)
+    node, _, relation = graph.typed_arcs
+    counts = np.zeros((graph.num_nodes, 2 * len(graph.relations)), np.float32)
+    np.add.at(counts, (node, relation), 1)
     counts = np.log1p(counts)
     return counts * np.sqrt((x.var(0).sum() or 1) / (counts.var(0).sum() or 1))
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gcn_core.experiments.relations import harmful
+from gcn_core.models import model_named
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import for_same_data
@@ -67,7 +69,9 @@ def _beside(values: tuple[Any, ...], value: Any) -> tuple[tuple[Any, ...], tuple
 
 
 def _varies(name: str, graph: Graph, config: Config) -> bool:
-    """Only word counts can be scaled in two sensible ways."""
+    """Only word counts can be scaled in two sensible ways, and keys are followed in one."""
+    if graph.keyed and model_named(config.model).follows_keys and name == "feature_norm":
+        return False
     if name != "feature_norm":
         return True
     rows = task_named(config.task).row_normalises and config.inputs == "auto"
@@ -82,12 +86,22 @@ def _lacks_features(graph: Graph) -> bool:
     return graph.x is None
 
 
+def _is_keyed(graph: Graph) -> bool:
+    return graph.keyed
+
+
+def _lacks_keys(graph: Graph) -> bool:
+    return not graph.keyed
+
+
 def _is_typed(graph: Graph) -> bool:
     return graph.triples is not None
 
 
 def _has_rows(graph: Graph) -> bool:
     """Whether the edge rows say more than the edges: by their columns, repeats or direction."""
+    if graph.keyed or graph.descriptors:
+        return False
     rows, pairs = graph.arcs, graph.outgoing
     # Many files of undirected edges list each once, in an order that means nothing.
     mutual = (pairs * pairs.T).nnz > (pairs.diagonal() != 0).sum()
@@ -111,10 +125,12 @@ _BRIEF = {"hidden": 64, "epochs": 150, "patience": 100}
 
 _NODES = (
     Family("label propagation", "labelprop", {"depth": 8}, (1, 2, 4, 8, 16, 32, 64)),
+    Family("label history", "trees", {"summaries": "history"}, (2, 3, 4), _TREES, _is_keyed),
+    Family("trees along keys", "trees", {}, (1, 2, 3, 4, 6), _TREES, _is_keyed),
     Family("R-GCN", "rgcn", {}, (1, 2, 3), _NETWORK, _is_typed),
     Family("trees on edge rows", "trees", _ROWS, (1, 2, 3, 4), _TREES | _WAYS, _has_rows),
     Family("GCN", "gcn", _BRIEF, (1, 2, 3, 4, 8), _NETWORK | _INPUTS),
-    Family("trees", "trees", {}, (1, 2, 3, 4, 8), _INPUTS | _TREES),
+    Family("trees", "trees", {}, (1, 2, 3, 4, 8), _INPUTS | _TREES, _lacks_keys),
     Family("trees without the graph", "trees", {"depth": 0}, (), _TREES, _has_features),
     Family("MLP", "mlp", _BRIEF | {"bias": True}, (), _NETWORK),
     Family("modern GCN", "modern", {"depth": 4, "epochs": 100}, _DEEP, _MODERN),
@@ -196,6 +212,8 @@ _BY_TASK = {"node": _NODES, "link": _LINKS, "recommend": _RECOMMENDATION, "graph
 def families_for(graph: Graph, base: Config) -> tuple[Family, ...]:
     """With a user's own layer, that in each GCN's place, beside the models without the graph."""
     families = tuple(family for family in _BY_TASK[base.task] if family.suits(graph))
+    if skipped := harmful(graph, base):
+        families = tuple(_skipping(family, skipped) for family in families)
     if not isinstance(layer := base.model, OwnLayer):
         return families
     stacks = [f for f in families if "GCN" in f.name.split() and "directions" not in f.start]
@@ -204,3 +222,11 @@ def families_for(graph: Graph, base: Config) -> tuple[Family, ...]:
         for f in stacks or [Family("GCN", "gcn", {"epochs": 100}, (1, 2, 3, 4), _RANKING)]
     ]
     return *own, *(f for f in families if f.preset == "mlp" or f.start.get("depth") == 0)
+
+
+def _skipping(family: Family, relations: str) -> Family:
+    """It starts without these relations, and tries them again once it leads."""
+    if family.preset in ("trees", "mlp"):
+        return family
+    start = {**family.start, "skip_relations": relations}
+    return replace(family, start=start, axes={"skip_relations": (relations, "")} | family.axes)

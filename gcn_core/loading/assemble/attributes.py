@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from gcn_core.loading import names
 from gcn_core.loading.assemble.labels import alike, spelling
-from gcn_core.loading.blueprint import SIDES, Blueprint, Listing, NodeField
+from gcn_core.loading.blueprint import SIDES, Listing, NodeField, NodePlan
 from gcn_core.loading.dates import parse_dates
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.lists import from_lists, tags_of
@@ -31,13 +31,13 @@ from gcn_core.values.graph import Graph
 
 
 def describe_nodes(
-    graph: Graph, blueprint: Blueprint, at: dict[Listing, Ints], notes: Notes
+    graph: Graph, plan: NodePlan, at: dict[Listing, Ints], notes: Notes, *others: Table
 ) -> Graph:
-    """``at`` has each node's row in each listing."""
-    numbers = [field for field in blueprint.fields if field.kind in ("number", "date")]
+    """``at`` has each node's row in each listing. An ignored column may be in ``others`` too."""
+    numbers = [field for field in plan.fields if field.kind in ("number", "date")]
     text: dict[str, pd.Series] = {}
     joined: dict[str, Attributes] = {}
-    for field in (field for field in blueprint.fields if field.kind not in ("number", "date")):
+    for field in (field for field in plan.fields if field.kind not in ("number", "date")):
         column = field.column.take(at[field.listing])
         if field.kind in ("category", "text"):
             text[column.name] = column.series()
@@ -54,14 +54,14 @@ def describe_nodes(
         if isinstance(i.content, FeatureMatrix)
     )
     attributes = _side_by_side(blocks, pd.DataFrame(text))
-    leave_out = _left_out(blueprint, attributes.names, notes)
+    leave_out = _left_out(plan, attributes.names, others, notes)
     leave_out |= {part for name in leave_out & joined.keys() for part in joined[name].names}
     if not blocks and not text:
         return graph
     if numbers:
         _note_blanks(numbers, dense(blocks[0].numbers), at, leave_out, notes)
-    free_text = [field.column.name for field in blueprint.fields if field.kind == "text"]
-    spec = FeatureSpec.fit(attributes, leave_out, free_text)
+    free_text = [field.column.name for field in plan.fields if field.kind == "text"]
+    spec = FeatureSpec.fit(attributes, leave_out, free_text, graph.keyed)
     for encoded in spec.texts:
         notes.tally(f"Words of {encoded.name!r} encoded as TF-IDF", encoded.words, ())
     for category in spec.categories:
@@ -75,17 +75,19 @@ def describe_nodes(
     return replace(graph, attributes=attributes, spec=replace(spec, numbers=tuple(fitted.values())))
 
 
-def _left_out(blueprint: Blueprint, numbers: tuple[str, ...], notes: Notes) -> set[str]:
-    known = dict.fromkeys([*(field.column.name for field in blueprint.fields), *numbers])
-    tables = [blueprint.edges.table, *(listing.content for listing in blueprint.listings)]
+def _left_out(
+    plan: NodePlan, numbers: tuple[str, ...], others: tuple[Table, ...], notes: Notes
+) -> set[str]:
+    known = dict.fromkeys([*(field.column.name for field in plan.fields), *numbers])
+    tables = [*others, *(listing.content for listing in plan.listings)]
     elsewhere = [name for table in tables if isinstance(table, Table) for name in table.cells]
     wanted = (
         name
-        for name in several(blueprint.ignore, known)
+        for name in several(plan.ignore, known)
         if names.among(name, known) or not names.among(name, elsewhere)
     )
-    where, reasons = blueprint.listings[0].name, defaultdict(list)
-    for field in (field for field in blueprint.fields if not field.feature):
+    where, reasons = plan.listings[0].name, defaultdict(list)
+    for field in (field for field in plan.fields if not field.feature):
         reasons[field.reason].append(field.column.name)
     reasons["you asked"] = [names.find(name, known, "ignore", where) for name in wanted]
     for why, found in reasons.items():

@@ -33,6 +33,8 @@ def check_edges(blueprint: Blueprint, notes: Notes) -> None:
     if blueprint.task == "recommend":
         return
     name, spare = edges.table.name, edges.unused
+    if blueprint.sides:
+        return
     if sign := _sign_of_other_ends(edges, ends, degrees):
         remedy = f" Name the ends with --source and --target; there are also {listed(spare)}."
         matrix = " If the table is a matrix, use --format matrix." * (len(spare) > 1)
@@ -41,7 +43,8 @@ def check_edges(blueprint: Blueprint, notes: Notes) -> None:
     elif blueprint.task != "graph" and (sign := _sign_of_sides(blueprint, ends, degrees)):
         notes.warn(
             f"{name} looks like a log of users and items ({sign}), but was read as a plain graph, "
-            "in which user 7 and item 7 are one node. If it is a log, use --task recommend."
+            "in which user 7 and item 7 are one node. If it is a log, use --task recommend; to "
+            "label one of its two kinds of node, name them with --kinds."
         )
     for column in (column for column in spare if names.plain(column) in names.GRAPH):
         if blueprint.task != "graph" and len(edges.table[column].sizes) > 1:
@@ -150,6 +153,8 @@ def check_ids(blueprint: Blueprint, ids: Cells, notes: Notes) -> None:
     edges, kinds = blueprint.edges, {"node": ids}
     if blueprint.task == "recommend":
         kinds = dict(zip(SIDES, ids_of_sides(edges, blueprint.test_edges), strict=True))
+    elif blueprint.sides:
+        kinds = {"node": edges.ends[blueprint.sides.labelled].distinct}
     for kind, ends in kinds.items():
         listings = [listing for listing in blueprint.listings if listing.about == kind]
         for listing in listings:

@@ -7,16 +7,17 @@ import pyarrow.compute as pc
 
 from gcn_core.loading import names
 from gcn_core.loading.assemble.edges import Rows
-from gcn_core.loading.blueprint import Blueprint, Edges, Listing
+from gcn_core.loading.blueprint import Blueprint, Listing
 from gcn_core.loading.ids import Cells, in_order, natural_order, positions, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
+from gcn_core.values.graph import Kind
 
 
-def check_rows(listing: Listing, edges: Edges, notes: Notes) -> None:
-    """Rows may repeat, but not disagree."""
+def check_rows(listing: Listing, of_edges: list[str], notes: Notes) -> None:
+    """Rows may repeat, but not disagree. ``of_edges`` are the edge table's unused columns."""
     table, key = listing.content, listing.key
     if key is None or not isinstance(table, Table):
         return
@@ -27,7 +28,7 @@ def check_rows(listing: Listing, edges: Edges, notes: Notes) -> None:
     again, before = table.take(repeats), table.take(listing.firsts[repeats])
     for name in table.without(names.INDEX).cells:
         if (differs := np.asarray(pc.not_equal(again[name].text, before[name].text))).any():
-            shared = name in edges.unused and table.has_header
+            shared = name in of_edges and table.has_header
             advice = f" If {name!r} tells many graphs apart, name it with --graph-id." * shared
             if len(table.cells) == 2 or names.plain(name) in names.LABEL:
                 advice += " If each row gives one of a node's tags, set --label-kind to tags."
@@ -41,6 +42,8 @@ def check_rows(listing: Listing, edges: Edges, notes: Notes) -> None:
 
 def join(rows: Rows, blueprint: Blueprint, notes: Notes) -> tuple[Rows, int]:
     """The edges over the final nodes, and how many of those are users."""
+    if blueprint.sides:
+        return _join_sides(rows, blueprint, blueprint.sides.labelled, notes), 0
     if not blueprint.listings and blueprint.task != "recommend":
         check_limit("The graph", len(rows.ids), "nodes")
         order = natural_order(rows.ids)
@@ -64,6 +67,27 @@ def join(rows: Rows, blueprint: Blueprint, notes: Notes) -> tuple[Rows, int]:
         ids = whole(ids, members)
     check_limit("The graph", len(ids), "nodes")
     return replace(rows, table=rows.table.between(np.vstack(ends)), ids=ids), users
+
+
+def _join_sides(rows: Rows, blueprint: Blueprint, labelled: int, notes: Notes) -> Rows:
+    """The kind that the listings describe comes first."""
+    listings, keep = list(blueprint.listings), blueprint.keep_nodes
+    if listings and keep in ("listed", "both"):
+        unlisted = positions(rows.ids, listings[0].ids) < 0
+        rows = rows.drop(unlisted[rows.table.ends[labelled]], "a node that is not listed", notes)
+    own, other = (rows.ids.take(np.unique(rows.table.ends[k])) for k in (labelled, 1 - labelled))
+    ids = whole(_members(own, own, listings, keep, notes), in_order(other))
+    check_limit("The graph", len(ids), "nodes")
+    return replace(
+        rows, table=rows.table.between(positions(rows.ids, ids)[rows.table.ends]), ids=ids
+    )
+
+
+def kinds_of(rows: Rows, blueprint: Blueprint) -> tuple[Kind, ...]:
+    if not (sides := blueprint.sides):
+        return ()
+    first = int(rows.table.ends[1 - sides.labelled].min())
+    return Kind(sides.kinds[0], first, first), Kind(sides.kinds[1], len(rows.ids) - first, 0)
 
 
 def _members(

@@ -27,7 +27,7 @@ def check_signal(graph: Graph, task: str, notes: Notes) -> None:
         return
     if graph.graph_of is None:
         _leaks(graph, graph.y, notes)
-        drift(graph, graph.y >= 0, notes)
+        drift(graph, graph.y[: graph.num_cases] >= 0, notes)
     if graph.outcome:
         return
     y = per_example(graph, graph.y)

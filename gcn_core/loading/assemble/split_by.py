@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcn_core.loading import dates, names
+from gcn_core.loading import dates
 from gcn_core.loading.blueprint import NodeField
 from gcn_core.loading.ids import RowMask, in_order, positions
 from gcn_core.loading.notes import Notes
@@ -28,8 +28,7 @@ def split_by(field: NodeField, column: Column, labelled: RowMask, notes: Notes) 
     """About 60/20/20 of the labelled cases. Equal values share a part, and a blank is in none."""
     if field.reason == "unclear dates":
         dates.date_order(column, None)
-    dated = field.kind in ("number", "date") and not names.is_identifier(column.name)
-    if dated:
+    if dated := field.orders_rows:
         place = dates.times_or_blanks(column, field.day_first)
         column.refuse(np.isnan(place) & ~column.blank, "is not a time like the others. Correct it.")
     else:

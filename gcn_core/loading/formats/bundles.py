@@ -14,7 +14,8 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from gcn_core.loading.formats.files import File, is_file, packed_file, parsing, unpacked
-from gcn_core.loading.formats.tables import Sheet, read_table
+from gcn_core.loading.formats.pieces import wholes
+from gcn_core.loading.formats.tables import Parts, Sheet, read_table
 from gcn_core.loading.ids import found_in, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.names import names_both_ends
@@ -24,7 +25,7 @@ from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
 
-_LITTER = r"(^|/)(\.[^/]|__MACOSX)"
+_LITTER = r"(^|/)(\.[^/]|__MACOSX|_SUCCESS$)"
 _NO_DATA = (
     r"(^|/)(readme|licen[cs]e|release|meta\.)[^/]*$"
     r"|\.(md|html?|pdf|png|jpe?g|svg|gif|ya?ml|py|r|ipynb|pt|pkl|docx?)$"
@@ -38,17 +39,20 @@ _PART_NAMES = {
 }
 """What a member may be called; the first pattern that picks one wins."""
 _OPTIONS = {"edges": "sheet", "nodes": "node_sheet"}
+Member = File | Sheet | Parts
 MemberScore = Callable[[Any], float]
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
     name: str
-    members: Mapping[str, Callable[[], File | Sheet]]
+    members: Mapping[str, Callable[[], Member]]
     aside: frozenset[str]
     """Members that are read only if the user names them, such as hidden sheets and pictures."""
+    parts: frozenset[str] = frozenset()
+    """Of those, the part files. Another member stands for all of one table's."""
 
-    def open(self, member: str) -> "File | Sheet":
+    def open(self, member: str) -> Member:
         with parsing(self.name, "an archive"):
             found = self.members[member]()
         return unpacked(found) if isinstance(found, File) else found
@@ -78,7 +82,7 @@ class Shelf:
             key, make = given.data, partial(_OPENERS[given.format], given)
         if key not in self.opened:
             self.opened[key] = bundle = make()
-            self.unread[bundle] = list(bundle.members)
+            self.unread[bundle] = [name for name in bundle.members if name not in bundle.parts]
         return self.opened[key]
 
     def pick(
@@ -129,14 +133,14 @@ def _guess(
     return (members[fits.index(max(fits))] if fits.count(max(fits)) == 1 else None), "it fits best"
 
 
-def _top(opener: Callable[[], File | Sheet]) -> Table | None:
+def _top(opener: Callable[[], Member]) -> Table | None:
     try:
         return read_table(opener(), "features", ReadOptions()).between(0, 100_000)
     except InputError:
         return None
 
 
-def fit_as_edges(opener: Callable[[], File | Sheet]) -> float:
+def fit_as_edges(opener: Callable[[], Member]) -> float:
     """An edge list names two ends, or repeats its first ids in its second column."""
     if (table := _top(opener)) is None:
         return 3 if _is_graph_file(opener) else -1
@@ -147,7 +151,7 @@ def fit_as_edges(opener: Callable[[], File | Sheet]) -> float:
     return len(first) < len(table) and both > 0.2 * (len(first) + len(second) - both)
 
 
-def _is_graph_file(opener: Callable[[], File | Sheet]) -> bool:
+def _is_graph_file(opener: Callable[[], Member]) -> bool:
     try:
         return getattr(opener(), "format", "table") not in ("table", "binary", "JSON")
     except InputError:
@@ -157,7 +161,7 @@ def _is_graph_file(opener: Callable[[], File | Sheet]) -> bool:
 def fit_as_nodes(edges: Table) -> MemberScore:
     """A table of nodes has a column of distinct values that the edges use."""
 
-    def fit(opener: Callable[[], File | Sheet]) -> float:
+    def fit(opener: Callable[[], Member]) -> float:
         if (table := _top(opener)) is None:
             return -1
         ends = whole(*(edges[name].head().text for name in list(edges.cells)[:40])).unique()
@@ -174,7 +178,7 @@ def rank_as_nodes(member: str) -> tuple[bool, bool, bool]:
 
 
 def _of_files(name: str, files: Iterator[tuple[str, int, Callable[[], bytes]]]) -> Bundle:
-    members: dict[str, Callable[[], File | Sheet]] = {}
+    members: dict[str, Callable[[], Member]] = {}
     total = 0
     for count, (path, size, read) in enumerate(files, 1):
         check_limit(name, count, "files")
@@ -184,7 +188,15 @@ def _of_files(name: str, files: Iterator[tuple[str, int, Callable[[], bytes]]]) 
     aside = frozenset(path for path in members if re.search(_NO_DATA, path, re.IGNORECASE))
     if len(aside) == len(members):
         raise InputError(f"{name} cannot be opened: it holds no data file. Give the path of one.")
-    return Bundle(name, dict(sorted(members.items())), aside)
+    groups = {k: v for k, v in wholes(members.keys() - aside).items() if k not in members}
+    for path, group in groups.items():
+        members[path] = partial(_parts, f"{name}/{path}", [members[part] for part in group])
+    parts = frozenset(part for group in groups.values() for part in group)
+    return Bundle(name, dict(sorted(members.items())), aside | parts, parts)
+
+
+def _parts(name: str, openers: list[Callable[[], Any]]) -> Parts:
+    return Parts(name, [unpacked(opener()) for opener in openers])
 
 
 def _folder(folder: Path) -> Bundle:

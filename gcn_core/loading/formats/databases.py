@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from gcn_core.loading.ids import TEXT, RowMask, whole
+from gcn_core.loading.formats import pieces
+from gcn_core.loading.ids import RowMask
 from gcn_core.loading.names import NEO4J
 from gcn_core.loading.notes import itemised
 from gcn_core.loading.table import ENDS, KEYED, RawGraph, Table, kept_apart
@@ -33,18 +33,9 @@ def stacked(raw: RawGraph) -> RawGraph:
         return raw
     edges, *tables = kept_apart([raw.edges, *kinds])
     tables = [t.titled("id" if n == t.declared.roles["id"] else n for n in t.cells) for t in tables]
-    columns = [
-        (name, whole(*(t[name].text if name in t.cells else _blanks(len(t)) for t in tables)))
-        for name in dict.fromkeys(name for table in tables for name in table.cells)
-    ]
-    nodes = Table.of(" and ".join(table.name for table in tables), columns).declaring(KEYED)
-    nodes = nodes.noting(note for table in tables for note in table.notes)
+    nodes = pieces.stacked(" and ".join(table.name for table in tables), tables).declaring(KEYED)
     rest = [table for table in raw.beside if table not in kinds]
     return replace(raw, edges=edges.declaring(spaces={}), beside=(nodes, *rest))
-
-
-def _blanks(count: int) -> pa.Array:
-    return pa.repeat(pa.scalar("", TEXT), count)
 
 
 def from_apoc(table: Table) -> RawGraph | None:

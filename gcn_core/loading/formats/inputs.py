@@ -1,7 +1,7 @@
 """The arguments of ``read`` as one ``RawGraph``: which file is which part, and who reads it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -9,13 +9,22 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.loading.formats import arrays, bundles, databases, grids, lines, markup, records
+from gcn_core.loading.formats import (
+    arrays,
+    bundles,
+    databases,
+    grids,
+    lines,
+    markup,
+    pieces,
+    records,
+)
 from gcn_core.loading.formats.bundles import Bundle
 from gcn_core.loading.formats.datasets import annotated, read_dataset
 from gcn_core.loading.formats.files import File
 from gcn_core.loading.formats.h5ad import read_h5ad
 from gcn_core.loading.formats.pajek import read_pajek
-from gcn_core.loading.formats.tables import Sheet, read_table
+from gcn_core.loading.formats.tables import Parts, Sheet, read_table
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import CHOSEN, Notes, Used, listed
 from gcn_core.loading.options import ReadOptions
@@ -76,6 +85,25 @@ def open_inputs(inputs: Mapping[str, Any], options: ReadOptions, notes: Notes) -
     return raw
 
 
+def open_tables(
+    inputs: Iterable[Any], part: str, options: ReadOptions, notes: Notes
+) -> list[Table]:
+    """Every table of these files, folders and workbooks. A pair is a name and one of those."""
+    tables, cells = [], 0
+    for given in inputs:
+        title, given = given if isinstance(given, tuple) else (None, given)
+        found = bundles.Shelf().open(given, title or part)
+        members: Iterable[Any] = [found]
+        if isinstance(found, Bundle):
+            members = map(found.open, (name for name in found.members if name not in found.aside))
+            notes.itemise(f"Not read from {found.name}", sorted(found.aside - found.parts))
+        for member in members:
+            table = read_table(member, part, options)
+            check_limit("The input", cells := cells + len(table) * len(table.cells), "cells")
+            tables.append(replace(table, name=title) if title else table)
+    return tables
+
+
 def _with_neighbours(
     raw: RawGraph,
     bundle: Bundle,
@@ -120,7 +148,7 @@ def _with_neighbours(
     if free:
         first, reason = next(iter(tables), None), "all that fit the edges are read"
         notes.append(Role("node_sheet", first, reason, tuple(bundle.members)))
-    return databases.stacked(raw)
+    return databases.stacked(replace(raw, beside=tuple(pieces.by_split(raw.beside))))
 
 
 def _read_part(given: Any, part: str, options: ReadOptions) -> Table | FeatureMatrix:
@@ -140,7 +168,7 @@ def _read_features(given: Any, options: ReadOptions) -> Table | FeatureMatrix:
         return records.mapped_features("features", given)
     if isinstance(given, File) and given.format in ("npy", "npz", "mtx"):
         given = arrays.read_feature_array(given)
-    elif isinstance(given, File | Sheet) or hasattr(given, "iloc"):
+    elif isinstance(given, File | Sheet | Parts) or hasattr(given, "iloc"):
         return read_table(given, "features", options)
     return arrays.feature_matrix(given, name)
 

@@ -20,7 +20,7 @@ _COMMENT = r"^([#%]+(\s|$)|```|[-+]{4})"
 _SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])$"
 _HEADER_OPTIONS = {
     **dict.fromkeys(["edges", "test_edges"], "edge_header"),
-    **dict.fromkeys(["nodes", "items"], "node_header"),
+    **dict.fromkeys(["nodes", "items", "tables"], "node_header"),
 }
 _NO_COLUMNS = ("task", "format", "sheet", "node_sheet", "missing", "decimal")
 

@@ -16,6 +16,7 @@ from gcn_core.loading.formats.delimited import SAMPLE_LINES, read_delimited
 from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.formats.layout import Row, first_row, is_comment, tidy_table
 from gcn_core.loading.formats.pajek import read_partition
+from gcn_core.loading.formats.pieces import of_parts
 from gcn_core.loading.formats.records import read_json_table
 from gcn_core.loading.formats.tag_lines import read_tag_lines
 from gcn_core.loading.limits import check_limit, check_size
@@ -34,8 +35,17 @@ class Sheet(NamedTuple):
     cells: Any
 
 
+class Parts(NamedTuple):
+    name: str
+    files: list[File]
+
+
 def read_table(given: Any, part: str, options: ReadOptions, text: str | None = None) -> Table:
     """The table that holds one ``part`` of a graph. ``text`` is the file's, if already decoded."""
+    if isinstance(given, Table):
+        return given
+    if isinstance(given, Parts):
+        return of_parts(given.name, [read_table(file, part, options) for file in given.files])
     if isinstance(given, File):
         table = _from_file(given, part, options, text)
     elif isinstance(given, Sheet):

@@ -7,18 +7,17 @@ import numpy as np
 from gcn_core.loading import names
 from gcn_core.loading.blueprint import SIDES, Blueprint, Listing, NodeField
 from gcn_core.loading.ids import whole
-from gcn_core.loading.infer import graphs, keys, reconcile, sides
+from gcn_core.loading.infer import graphs, keys, reconcile
+from gcn_core.loading.infer.columns import with_features, with_target
 from gcn_core.loading.infer.edges import edge_roles, same_roles, with_columns
 from gcn_core.loading.infer.ends import edge_ends
-from gcn_core.loading.infer.kinds import with_kinds
-from gcn_core.loading.infer.label import choose_label
 from gcn_core.loading.infer.long_tags import gathered
-from gcn_core.loading.infer.roles import ignored, settle
-from gcn_core.loading.infer.split import choose_split
+from gcn_core.loading.infer.sides import listings_of_sides
 from gcn_core.loading.infer.task import choose_task
+from gcn_core.loading.infer.two_kinds import two_kinds
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions, several
-from gcn_core.loading.table import Column, RawGraph, Table
+from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.schema import Schema
 
@@ -47,6 +46,7 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     ends = edge_ends(table.without(graph), raw.node_table, task, options, notes)
     if task in ("node", "link") and not raw.own and graph is None:
         table = reconcile.with_whole_ids(table, ends[:2], raw.node_table, options)
+    table, sides = two_kinds(table, ends[:2], raw, task, options, notes, schema)
     if task == "graph":
         table, labelled = graphs.without_graph_labels(table, ends[:2], graph, options)
     edges = edge_roles(table, ends, graph, task, options, notes)
@@ -56,13 +56,14 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     if raw.test_edges is not None:
         test = same_roles(edges, raw.test_edges, task, notes)
     if task == "recommend":
-        listings = sides.listings_of_sides(raw, edges, test, options, notes)
+        listings = listings_of_sides(raw, edges, test, options, notes)
     elif task == "graph" or graph:
         edges, listings = graphs.listings_of_graphs(raw, edges, task, options, notes)
         listings += labelled if task == "graph" else []
         test = test and replace(test, local=edges.local)
     else:
         ids = whole(edges.ids, test.ids).unique() if test else edges.ids
+        ids = edges.ends[sides.labelled].distinct if sides else ids
         listings = []
         for listing in keys.listings_of_nodes(raw, edges, ids, options, notes):
             listings.append(gathered(listing, options, notes))
@@ -71,7 +72,8 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
         task,
         edges,
         test,
-        tuple(listings),
+        sides,
+        listings=tuple(listings),
         ignore=options.ignore or "",
         directed=options.directed,
         repeats=options.repeats,
@@ -92,59 +94,25 @@ def _with_fields(
 ) -> Blueprint:
     """Give every column of the listings its part: the split, the label, or a kind of feature."""
     fields = _fields(blueprint, of_graphs=False)
+    where = blueprint.listings[0].name if blueprint.listings else blueprint.edges.table.name
+    if blueprint.edges.split:
+        options = replace(options, split_column=None)
+    options = replace(options, task=blueprint.task)
     if blueprint.task == "graph":
         shared, columns = graphs.per_graph(
             blueprint, fields, _fields(blueprint, of_graphs=True), options
         )
-        blueprint, columns = _with_target(blueprint, shared, columns, options, notes)
+        blueprint, columns = with_target(blueprint, shared, columns, where, options, notes)
         columns = graphs.without_captions(blueprint, columns, options, notes)
         # A column that varies within the graphs was no candidate, and stays a feature.
         fields = {n: f for n, f in fields.items() if n in columns or shared.get(n) is not f}
         fields |= {name: shared[name] for name in columns if name not in fields}
     elif blueprint.task != "recommend":
         columns = {name: field.column for name, field in fields.items()}
-        blueprint, columns = _with_target(blueprint, fields, columns, options, notes)
+        blueprint, columns = with_target(blueprint, fields, columns, where, options, notes)
         fields = {name: fields[name] for name in columns}
-    notes.use("ignore", "text", "keep_nodes")
-    where = blueprint.listings[0].name if blueprint.listings else blueprint.edges.table.name
-    texts = [names.find(name, fields, "text", where) for name in several(options.text, fields)]
-    told = schema.node_kinds | dict.fromkeys(texts, "text")
-    kinds = with_kinds(list(fields.values()), options.day_first, notes, told)
-    return replace(blueprint, fields=kinds)
-
-
-def _with_target(
-    blueprint: Blueprint,
-    fields: dict[str, NodeField],
-    columns: dict[str, Column],
-    options: ReadOptions,
-    notes: Notes,
-) -> tuple[Blueprint, dict[str, Column]]:
-    """The blueprint with its split and its label, and the columns that are left."""
-    where = blueprint.listings[0].name if blueprint.listings else blueprint.edges.table.name
-    roles = options.split_by, options.split_column, options.label
-    named = {name for role in roles for name in names.among(role, columns)}
-    hidden = ignored(options, columns) - named
-    free = {n: c for n, c in columns.items() if n != options.label and n not in hidden}
-    wanted = None if blueprint.edges.split else options.split_column
-    split, taken = choose_split(free, where, wanted, notes)
-    if options.split_by:
-        by = str(settle("split_by", options.split_by, (None, ""), list(free), where, notes))
-        (field,) = with_kinds([fields[by]], options.day_first, notes, {})
-        notes.itemise("Split columns left unused", split.parts if split else ())
-        blueprint, split, taken = replace(blueprint, split_by=field), None, {*taken, by}
-    columns = {name: column for name, column in columns.items() if name not in taken}
-    offered = {name: column for name, column in columns.items() if name not in hidden}
-    label = choose_label(fields, offered, where, options, told := Notes())
-    # Link prediction needs no label, but sets one aside so that it does not become a feature.
-    notes += told.without_warnings() if blueprint.task == "link" else told
-    for field in label.flags or [label.field] if label else ():
-        del columns[field.column.name]
-    parts = tuple(fields[name] for name in split.parts) if split else ()
-    others = tuple(fields[n] for n in free if split and n in taken and n not in split.parts)
-    return replace(
-        blueprint, label=label, split=split, split_fields=parts, other_splits=others
-    ), columns
+    notes.use("keep_nodes")
+    return with_features(blueprint, fields, where, options, notes, schema)
 
 
 def _fields(blueprint: Blueprint, of_graphs: bool) -> dict[str, NodeField]:

@@ -42,7 +42,7 @@ def edge_roles(
         return column
 
     weight = role("weight", _UNASKED if log else by_name(free, names.WEIGHT))
-    time = role("time", _time(table, free)) if log or options.time is not None else None
+    time = role("time", guess_time(table, free)) if log or options.time is not None else None
     day_first = dates.date_order(table[time], options.day_first) if time else None
     if weight:
         notes.use("negative_weights")
@@ -87,7 +87,7 @@ def with_columns(
     """Numbers, times and categories are kept. Ids and free text are not, unless ``kinds`` says."""
     table, hidden = edges.table, ignored(options, edges.table.cells) | {names.INDEX}
     unused = [name for name in edges.unused if name not in hidden]
-    clock = edges.time if options.time is not None else _time(table, unused)[0]
+    clock = edges.time if options.time is not None else guess_time(table, unused)[0]
     offered = filter(None, [edges.weight, edges.time, edges.relation, *unused[:MOST_COLUMNS]])
     found = (
         EdgeField(name, kinds[name])
@@ -120,7 +120,7 @@ def _edge_field(column: Column, is_clock: bool, day_first: bool | None) -> EdgeF
     return EdgeField(name, "category") if few and not column.is_names else None
 
 
-def _time(table: Table, columns: list[str]) -> Guess:
+def guess_time(table: Table, columns: list[str]) -> Guess:
     """By its values, unless its name leaves no doubt: a ``watch_time`` is no moment."""
     events = [name for name in columns[:100] if not names.NOT_AN_EVENT & set(names.words(name))]
     heads = {name: head for name in events if not (head := table[name].head()).blank.all()}

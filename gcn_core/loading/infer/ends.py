@@ -200,14 +200,14 @@ def _pair_fit(table: Table, first: str, second: str, known: list[Cells]) -> Pair
     keys = (key for key in known if len(ids) > min(len(key), len(a)) / 4)
     return PairFit(
         listed=any(found_in(ids, key) > 0.8 * len(ids) for key in keys),
-        kin=_are_kin(first, second),
+        kin=are_kin(first, second),
         text=len(ids) > 2 and not (a.head().numbers.count or b.head().numbers.count),
         overlap=_overlap(a, b),
         varied=len(ids) > 5,
     )
 
 
-def _are_kin(first: str, second: str) -> bool:
+def are_kin(first: str, second: str) -> bool:
     """As in ``gene1`` and ``gene2``, ``account`` and ``counter_account``, or payer and payee."""
     words = [set(names.words(name)) - {"id", "no", "name"} for name in (first, second)]
     odd = words[0] ^ words[1]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from gcn_core.loading import names
-from gcn_core.loading.blueprint import Blueprint, NodeField
+from gcn_core.loading.blueprint import Blueprint, NodeField, NodePlan
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ROW_ORDER, ReadOptions
 from gcn_core.loading.table import RawGraph, Table
@@ -31,19 +31,27 @@ def schema_of(graph: Graph, blueprint: Blueprint, given: ReadOptions, notes: Not
     roles |= {name: getattr(edges, name) or "" for name in (*_ENDS, *_OF_EDGES)}
     if given.id != ROW_ORDER == roles.get("id"):
         del roles["id"]
+    orders = {edges.day_first, *(field.day_first for field in edges.columns)}
+    repeats = "first" if graph.weights is None else "count"
+    return replace(
+        schema_of_nodes(blueprint, given, orders),
+        roles=roles,
+        edge_kinds={field.name: field.kind for field in edges.columns},
+        repeats="" if edges.weight else repeats,
+        sides=blueprint.sides,
+    )
+
+
+def schema_of_nodes(plan: NodePlan, given: ReadOptions, orders: set[bool | None]) -> Schema:
+    """``orders`` has those of day and month in the columns that are not among the plan's."""
     options = {k: v for k, v in given.given().items() if k in (*OPENING, *_SHAPING)}
-    orders = {edges.day_first, *(f.day_first for f in edges.columns)}
-    orders = (orders | {field.day_first for field in blueprint.fields}) - {None}
+    orders = (orders | {field.day_first for field in plan.fields}) - {None}
     if len(orders) == 1:
         options["day_first"] = orders.pop()
-    repeats = "first" if graph.weights is None else "count"
     return Schema(
-        roles,
-        options,
-        {f.column.name: f.kind for f in blueprint.fields if f.kind != "number"},
-        {field.name: field.kind for field in edges.columns},
-        "" if edges.weight else repeats,
-        tuple(field.column.name for field in blueprint.fields if _dates_rows(field)),
+        options=options,
+        node_kinds={f.column.name: f.kind for f in plan.fields if f.kind != "number"},
+        dates=tuple(field.column.name for field in plan.fields if _dates_rows(field)),
     )
 
 

@@ -57,7 +57,7 @@ def choose_task(raw: RawGraph, options: ReadOptions, notes: Notes) -> str:
         )
     ends = [options.source, options.target] if options.source and options.target else edges.cells
     plain = ends is edges.cells and names.names_source_and_target(ends)
-    if task in ("node", "link") and not plain and all(names.of_side(ends, s) for s in (0, 1)):
+    if task == "link" and not plain and all(names.of_side(ends, s) for s in (0, 1)):
         unfit = f" and leave out {' and '.join(map(flag, against))}" if against else ""
         notes.warn(
             f"{edges.name} looks like a log of users and items (its columns are named so), but "

@@ -105,7 +105,7 @@ def _edges(trace: Trace, rows: Ints, graph: Graph | None) -> tuple[NDArray[Any],
     """The pairs of drawn nodes that an edge joins, and each drawn node's neighbours in all."""
     if graph is None or trace.pooled:
         return np.zeros(0), np.zeros(0)
-    nodes = sample(graph.num_nodes, KEPT_ROWS)[rows]
+    nodes = sample(graph.num_cases, KEPT_ROWS)[rows]
     near = graph.matrix[nodes] + graph.matrix[:, nodes].T if graph.directed else graph.matrix[nodes]
     among = sp.csr_array(near)[:, nodes]
     degrees = (near != 0).sum(axis=1) - (among.diagonal() != 0)

@@ -12,7 +12,7 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Epoch
 from gcn_core.training.learner import Learner
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats
+from gcn_core.values.features import Floats, Ints
 
 
 class Layerless(Learner):
@@ -45,3 +45,11 @@ class Layerless(Learner):
 def label_task(setup: Setup) -> LabelTask:
     """The task that was learnt, even if the setup's graph is a new one."""
     return cast(LabelTask, setup.task or setup.learnt)  # These models suit no other.
+
+
+def known_at(setup: Setup) -> Ints:
+    """Where the task's ``known`` cases are in the setup's graph, by their ids; −1 if nowhere."""
+    task = label_task(setup)
+    if setup.graph.ids is task.graph.ids:
+        return task.known
+    return setup.graph.ids.get_indexer(task.graph.ids[task.known])

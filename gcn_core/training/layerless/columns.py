@@ -9,22 +9,43 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_core.loading.molecules import FINGERPRINT
 from gcn_core.models.trees import WIDEST, summarised
+from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.inputs import structure
+from gcn_core.training.layerless.along_keys import KeyTable, columns_of_kinds
 from gcn_core.training.layerless.base import label_task
+from gcn_core.training.layerless.narrowing import leading, most_telling
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.features import Floats, Matrix, dense
 from gcn_core.values.graph import shared
 
 COMPONENTS = 48
 COORDINATES = 32
-PICKED = 32
+FINGERPRINTS = 64
 AT_A_TIME = 8
 """Columns that are propagated together, in float64, so that the order of nodes leaves no trace."""
 
 
 def reduction(setup: Setup, task: LabelTask) -> Weights:
+    """All that the table takes from the training data."""
+    if setup.follows_keys:
+        return columns_of_kinds(setup)
+    return _narrowed(setup, task) | _descriptors(setup, task)
+
+
+def _descriptors(setup: Setup, task: LabelTask) -> Weights:
+    """Of molecules: all but the less telling fingerprints. They come from the bonds, as hops do."""
+    if not (setup.config.depth and (found := setup.graph.descriptors)):
+        return {}
+    train, count = task.cases["train"], found.names.index(f"{FINGERPRINT}0")
+    ideal = task.target.matrix(train)[0]
+    telling = most_telling(found.numbers[train][:, count:], ideal, FINGERPRINTS)
+    return {"descriptors": np.r_[np.arange(count), count + telling]}
+
+
+def _narrowed(setup: Setup, task: LabelTask) -> Weights:
     """How inputs too wide for trees become few columns; nothing, if they are few already.
 
     The inputs times ``basis`` are their SVD components or, for one-hot ids, spectral coordinates.
@@ -38,9 +59,9 @@ def reduction(setup: Setup, task: LabelTask) -> Weights:
     if inputs.spec.width <= WIDEST:
         return {}
     x = x[:, : inputs.spec.width] if inputs.edge_spec.width else x
-    basis = shared(graph, "components", (inputs.norm, inputs.spec), lambda: _leading(x, COMPONENTS))
+    basis = shared(graph, "components", (inputs.norm, inputs.spec), lambda: leading(x, COMPONENTS))
     train, x = task.cases["train"], task.case_inputs(setup.features[:, : inputs.spec.width])
-    return {"basis": basis, "picked": _most_telling(x[train], task.target.matrix(train)[0])}
+    return {"basis": basis, "picked": most_telling(x[train], task.target.matrix(train)[0])}
 
 
 def blocks(
@@ -51,7 +72,16 @@ def blocks(
     def of_view(view: Setup) -> Iterator[Floats]:
         return of_nodes(view.features, weights, Neighbourhood.of(view))
 
-    return label_task(setup).case_columns(setup.as_seen(of_view, parts), setup.graph)
+    if setup.follows_keys:
+        yield from (columns.values for columns in KeyTable(setup, weights))
+        return
+    task = label_task(setup)
+    yield from task.case_columns(setup.as_seen(of_view, parts), setup.graph)
+    if "descriptors" in weights:
+        if not (own := setup.graph.descriptors):
+            raise InputError("The model reads molecules. Give them with --tables and --smiles.")
+        names = (task.graph.descriptors or own).names
+        yield dense(own.select([names[j] for j in weights["descriptors"]]))
 
 
 class Neighbourhood(NamedTuple):
@@ -105,14 +135,6 @@ def split(block: Floats) -> list[Floats]:
     return list(np.ascontiguousarray(block.T, np.float32))
 
 
-def _leading(x: Matrix, count: int) -> Floats:
-    """Right singular vectors, as columns. They are the same for every training seed."""
-    from sklearn.utils.extmath import randomized_svd  # It takes a second.
-
-    vectors = randomized_svd(x, count, n_iter=4, random_state=0)[2]
-    return np.ascontiguousarray(vectors.T, np.float32)
-
-
 def _coordinates(matrix: sp.csr_array) -> Floats:
     """The leading eigenvectors of the normalised adjacency, with unit rows.
 
@@ -121,14 +143,5 @@ def _coordinates(matrix: sp.csr_array) -> Floats:
     matrix = matrix + matrix.T
     degree = matrix.sum(axis=1)
     scale = sp.diags_array((degree + (degree.mean() or 1)) ** -0.5)
-    vectors = _leading((scale @ matrix @ scale).astype(np.float32), COORDINATES)
+    vectors = leading((scale @ matrix @ scale).astype(np.float32), COORDINATES)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-
-
-def _most_telling(x: Matrix, ideal: Floats) -> Ints:
-    """The columns whose squared correlations with the ideal outputs have the largest sum."""
-    x, centred = x.astype(np.float64), ideal - ideal.mean(0, np.float64)
-    covariance = x.T @ (centred / centred.std(0).clip(1e-12))
-    variance = (x * x).mean(0) - x.mean(0) ** 2
-    merit = (covariance**2).sum(1) / np.where(variance > 1e-12, variance, np.inf)
-    return np.argsort(-merit, kind="stable")[:PICKED]

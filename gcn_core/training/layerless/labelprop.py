@@ -13,7 +13,7 @@ from torch import Tensor
 
 from gcn_core.nn.sparse import Sparse
 from gcn_core.system.errors import InputError
-from gcn_core.training.layerless.base import Layerless, label_task
+from gcn_core.training.layerless.base import Layerless, known_at, label_task
 from gcn_core.training.learner import Effects
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats
@@ -61,9 +61,9 @@ class LabelPropagation(Layerless):
 
     @staticmethod
     def effects(setup: Setup, weights: Weights, node: int, slope: Floats) -> Effects:
-        """Of each training label. The operator is symmetric, so one spread finds them all."""
+        """Of each training label. One spread against the operator finds them all."""
         here = np.arange(setup.graph.num_nodes, dtype=np.float32)[:, None] == node
-        hops = _hops(setup, float(weights.get("alpha", 0)), here.astype(np.float32))
+        hops = _hops(setup, float(weights.get("alpha", 0)), here.astype(np.float32), back=True)
         parts = deque(hops, maxlen=1)[0].astype(np.float64) * _known(setup)
         whole = parts.sum(axis=0, keepdims=True)
         lost = _answers(setup, whole) - _answers(setup, whole - parts)
@@ -89,8 +89,7 @@ def _spread(alpha: float, setup: Setup) -> Iterator[Floats]:
 def _known(setup: Setup) -> Floats:
     """The training labels, then their weights. In a new graph the nodes are found by their ids."""
     task, graph = label_task(setup), setup.graph
-    train = task.cases["train"]
-    rows = train if graph is task.graph else graph.ids.get_indexer(task.graph.ids[train])
+    train, rows = task.known, known_at(setup)
     if (rows < 0).all():
         raise InputError(
             "Label propagation spreads the training nodes' labels, and none of their ids is in "
@@ -102,8 +101,8 @@ def _known(setup: Setup) -> Floats:
     return known
 
 
-def _hops(setup: Setup, alpha: float, known: Floats) -> Iterator[Floats]:
-    operator = Sparse.of(setup.smoothing)
+def _hops(setup: Setup, alpha: float, known: Floats, back: bool = False) -> Iterator[Floats]:
+    operator = Sparse.of(setup.smoothing.T.tocsr() if back else setup.smoothing)
     f = start = torch.from_numpy(known)
     for _ in range(setup.config.depth):
         f = (operator @ f).lerp_(start, 1 - alpha)

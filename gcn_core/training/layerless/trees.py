@@ -9,13 +9,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gcn_core.training.layerless.base import Layerless, label_task
+from gcn_core.training.layerless.along_keys import KeyTable
+from gcn_core.training.layerless.base import Layerless, known_at, label_task
 from gcn_core.training.layerless.columns import blocks, reduction, split
 from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.locality import Locality
 from gcn_core.training.learner import Effects
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats, Ints
+from gcn_core.values.graph import shared
 
 
 class Trees(Layerless):
@@ -69,11 +71,15 @@ class Trees(Layerless):
     @staticmethod
     def apply(setup: Setup, weights: Weights) -> Tensor:
         task, graph = label_task(setup), setup.graph
-        return torch.from_numpy(task.by_node(_outputs(setup, weights, len(task.ids(graph))), graph))
+        rows = graph.num_cases if setup.follows_keys else len(task.ids(graph))
+        outputs = np.pad(_outputs(setup, weights, rows), ((0, len(task.ids(graph)) - rows), (0, 0)))
+        return torch.from_numpy(task.by_node(outputs, graph))
 
     @staticmethod
     def effects(setup: Setup, weights: Weights, node: int, slope: Floats) -> Effects:
         """Exactly, by removing each of the columns and nodes that reach it most."""
+        if setup.follows_keys:
+            return _effects_along_keys(setup, weights, node, slope)
         near = Locality.around(setup, weights, node)
         columns, nodes = near.suspects()
         rows = [near.row(), near.row(typical=True)]
@@ -86,6 +92,31 @@ class Trees(Layerless):
         effects.columns[columns] = lost[1 : 1 + len(columns)]
         effects.nodes[near.nodes[nodes]] = lost[1 + len(columns) :]
         return effects
+
+
+def _effects_along_keys(setup: Setup, weights: Weights, node: int, slope: Floats) -> Effects:
+    """Of each column that a tree tests, were it at its median."""
+
+    def tested() -> dict[int, tuple[str, Floats, float]]:
+        table = KeyTable(setup, weights)
+        every = (pair for titles, values in table for pair in zip(titles, values.T, strict=True))
+        wanted, known = set(weights["column"].tolist()), known_at(setup)
+        return {
+            j: (title, values.astype(np.float32), float(np.median(values[known])))
+            for j, (title, values) in enumerate(every)
+            if j in wanted
+        }
+
+    key = setup.config, weights["column"].tobytes(), weights["value"].tobytes()
+    found = shared(setup.graph, "tested columns", key, tested)
+    rows = np.zeros((max(found, default=0) + 1, len(found) + 1), np.float32)
+    for place, (j, (_, values, median)) in enumerate(found.items(), 1):
+        rows[j] = values[node]
+        rows[j, place] = median
+    whole, *without = _answers(setup, weights, list(rows), len(found) + 1) @ slope
+    pairs = zip(found.values(), without, strict=True)
+    summaries = [(title, values[node], whole - rest) for (title, values, _), rest in pairs]
+    return Effects(np.zeros(0), np.zeros(setup.graph.num_nodes), summaries=summaries)
 
 
 def _outputs(setup: Setup, weights: Weights, rows: int) -> Floats:

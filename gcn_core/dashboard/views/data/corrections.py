@@ -11,7 +11,7 @@ from gcn_core.dashboard.runtime.display import TASKS, control
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.dashboard.runtime.widgets import mirror
-from gcn_core.loading.options import ReadOptions
+from gcn_core.loading.options import ReadOptions, several
 from gcn_core.values.load_report import Role
 
 OPTIONS = {option.name: option for option in fields(ReadOptions)}
@@ -35,7 +35,10 @@ class Corrections:
         return sorted(roles.values(), key=lambda role: role.option != "label")
 
     def roles(self) -> None:
-        for role, cell in zip(self._roles, _cells(5), strict=False):
+        for role in (role for role in self._roles if role.option == "link_by"):
+            self._links(role)
+        single = [role for role in self._roles if role.option != "link_by"]
+        for role, cell in zip(single, _cells(5), strict=False):
             chosen = self.upload.options.get(role.option, role.column) or ""
             names = list(dict.fromkeys(["", *role.choices, chosen]))
             cell.selectbox(
@@ -45,6 +48,12 @@ class Corrections:
                 format_func=lambda column: column or "(none)",
                 **self._bound(role.option, chosen, role.reason),
             )
+
+    def _links(self, role: Role) -> None:
+        chosen = several(self.upload.options.get("link_by"))
+        offered = list(dict.fromkeys([*role.choices, *chosen]))
+        common = self._bound("link_by", chosen)
+        st.multiselect(control("link_by"), offered, chosen, accept_new_options=True, **common)
 
     def others(self, expanded: bool) -> None:
         shown = {role.option for role in self._roles}
@@ -81,6 +90,8 @@ class Corrections:
         options = self.upload.options | {name: (value or None) if blank_is_default else value}
         if name == "label":  # These were answers about the column before.
             options |= {"bins": None, "as_classes": False, "label_kind": None}
+        if isinstance(value, list):
+            options |= {name: ",".join(value) or None}
         if name == "split_by":
             options |= {"split_by": value or None, "split_column": None}
         self.session.read(replace(self.upload, options=options))

@@ -1,6 +1,7 @@
 """The graph in use: its counts, its first rows and their roles, a picture, and what was changed."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gcn_core.dashboard.runtime.charts import chart, encode
 from gcn_core.dashboard.runtime.display import control, in_controls, literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
+from gcn_core.dashboard.views.data import relations
 from gcn_core.dashboard.views.data.corrections import Corrections
 from gcn_core.dashboard.views.search.start import find_settings_button
 from gcn_core.loading.summary import summarise
@@ -19,7 +21,7 @@ from gcn_core.plots import overview, tables
 from gcn_core.values.graph import PARTS, Graph
 from gcn_core.values.load_report import Role
 
-ROWS = 4
+ROWS, ACROSS = 4, 3
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,9 @@ def show(session: Session) -> None:
             corrections = Corrections(session, upload, "read")
             corrections.roles()
             corrections.others(expanded=bool(graph.refusal))
+    with st.container():
+        if graph.keyed:
+            relations.show(session)
     if job and (look := job.result):
         _pictures(graph, look)
         if upload:
@@ -95,7 +100,8 @@ def _first_rows(graph: Graph) -> None:
     previews = graph.report.previews or _own_rows(graph)
     roles = [role for role in graph.report.roles if role.column]
     widths = [min(len(preview.columns), 8) + 1 for preview in previews.values()]
-    for cell, (name, preview) in zip(st.columns(widths), previews.items(), strict=True):
+    rows = (st.columns(widths[k : k + ACROSS]) for k in range(0, len(widths), ACROSS))
+    for cell, (name, preview) in zip(chain.from_iterable(rows), previews.items(), strict=True):
         columns = set(map(str, preview.columns))
         marked: dict[Any, Any] = {
             role.column: st.column_config.Column(_heading(role), help=message(role.reason))

@@ -14,14 +14,27 @@ from gcn_core.loading.bundled import DATASETS, load
 from gcn_core.settings import serving
 from gcn_core.system.places import APP_FOLDER
 
-FILES = ("edges", "nodes")
+FILES = ("edges", "nodes", "tables")
 RARER_FILES = ("features", "items", "test_edges")
-SAMPLES = ("sample_edges", "sample_nodes", "payments", "accounts", "next_payments", "next_accounts")
+SAMPLES = (
+    "sample_edges",
+    "sample_nodes",
+    "payments",
+    "accounts",
+    "next_payments",
+    "next_accounts",
+    "transactions",
+    "next_transactions",
+)
 FORMATS = (
     "A table with a row for each edge, or a log: CSV, text, Excel or Parquet, packed or not. Or a "
     "whole graph in one file, such as GraphML, GEXF, GML, Matrix Market, .npz or an archive."
 )
-_ABOUT = {"edges": FORMATS, "nodes": "Optional. A row for each node: its id, label and features."}
+_ABOUT = {
+    "edges": FORMATS,
+    "nodes": "Optional. A row for each node: its id, label and features.",
+    "tables": "One table of transactions, patients or molecules, or several related tables.",
+}
 
 
 def show(session: Session, on_data_page: bool = False) -> None:
@@ -69,7 +82,7 @@ def _form(session: Session) -> None:
         if server.opens_paths():
             about = "For files too large to upload."
             st.toggle("Open by path", key="by_path", persist_state="session", help=about)
-        st.caption("Synthetic files show the plainest shape, and that of payments:")
+        st.caption("Synthetic files show the plainest shape, payments, and a single table:")
         for name in SAMPLES:
             sample, label = APP_FOLDER / "data" / f"{name}.csv", name.replace("_", " ").capitalize()
             st.download_button(label, sample.read_bytes, sample.name, on_click="ignore")
@@ -78,7 +91,7 @@ def _form(session: Session) -> None:
         on_click=_load,
         args=(session, by_path),
         type="primary",
-        disabled=not (by_path or st.session_state["file_edges"]),
+        disabled=not (by_path or st.session_state["file_edges"] or st.session_state["file_tables"]),
         width="stretch",
     )
     if serving.shared():
@@ -98,7 +111,9 @@ def _boxes(parts: tuple[str, ...], by_path: bool) -> None:
                 label, key=f"path_{part}", help=about, placeholder=example, persist_state="session"
             )
         else:
-            st.file_uploader(label, key=f"file_{part}", help=about)
+            st.file_uploader(
+                label, key=f"file_{part}", help=about, accept_multiple_files=part == "tables"
+            )
 
 
 def _load(session: Session, by_path: bool) -> None:
@@ -108,11 +123,11 @@ def _load(session: Session, by_path: bool) -> None:
         part: state[f"path_{part}"].strip(' "') if by_path else state[f"file_{part}"]
         for part in (*FILES, *RARER_FILES)
     }
-    if given["edges"]:
+    if given["edges"] or given["tables"]:
         files = {part: file for part, file in given.items() if file}
         session.read(Upload(files, {"task": state["file_task"]}))
     else:
-        session.notice = "The first box needs an edge list, a log or a graph file."
+        session.notice = "Give an edge list, a log or a graph file in the first box, or tables."
 
 
 def _outcome(session: Session) -> None:

@@ -10,6 +10,7 @@ from gcn_core.dashboard.runtime.display import TASKS, control
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.loading.edge_summaries import ALL, COUNTS
+from gcn_core.loading.options import several
 from gcn_core.models import model_named
 from gcn_core.settings import serving
 from gcn_core.settings.config import SETTINGS, Config, applies, choices, limits
@@ -62,7 +63,7 @@ def show(session: Session, depth: bool = True) -> None:
             span = limits("depth", session.config.task, session.config.model)
             st.number_input("Any other depth", *span, now, **mirror("exact_depth", now, common))
         for name in FOLDED:
-            if applies(name, vars(session.config)):
+            if _acts(session, name):
                 _widget(session, name)
 
 
@@ -70,8 +71,17 @@ def show_only(session: Session, names: Iterable[str]) -> None:
     """For a page that chooses the others itself."""
     with st.sidebar.expander("Task, split and score"):
         for name in names:
-            if applies(name, vars(session.config)):
+            if _acts(session, name):
                 _widget(session, name)
+
+
+def _acts(session: Session, name: str) -> bool:
+    """One that does not suit the graph shows only while it is set, so that it can be unset."""
+    graph, config = session.graph, session.config
+    suits = {"skip_relations": graph.relations, "summaries": graph.keyed}
+    suits |= dict.fromkeys(("edge_features", "directions"), not graph.keyed)
+    is_set = getattr(config, name) != getattr(Config, name)
+    return applies(name, vars(config)) and bool(suits.get(name, True) or is_set)
 
 
 def _widget(session: Session, name: str) -> None:
@@ -95,13 +105,18 @@ def _widget(session: Session, name: str) -> None:
         options = list(dict.fromkeys(["", ALL, COUNTS, *columns, value]))
         common["accept_new_options"] = True
         st.selectbox(label, options, options.index(value), lambda one: one or "none", **common)
+    elif name == "skip_relations":
+        chosen = several(value, session.graph.relations)
+        common = mirror(name, chosen, partial(_changed, session, name), setting.metadata["help"])
+        st.multiselect(label, dict.fromkeys([*session.graph.relations, *chosen]), chosen, **common)
     elif setting.type is str:
         options = choices(name, task)
         if name == "model":
             options = list(dict.fromkeys([*serving.layers().values(), *options, value]))
         if name == "task":
             label = "Task"
-            own = ("node", "link") if session.graph.plain else (session.graph.task,)
+            graph = session.graph
+            own = ("node", "link") if graph.plain and not graph.keyed else (graph.task,)
             options = [option for option in options if option in (*own, task)]
         st.selectbox(label, options, options.index(value), words, **common)
     elif setting.type is bool:

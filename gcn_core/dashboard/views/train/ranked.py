@@ -1,6 +1,5 @@
 """From a finished run to a list to act on, with reasons, for this graph or for new files."""
 
-import copy
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +14,9 @@ from gcn_core.dashboard.runtime.display import control, literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
+from gcn_core.dashboard.runtime.upload import rewound
 from gcn_core.dashboard.runtime.widgets import download_table
+from gcn_core.loading.routes import pieces_of
 from gcn_core.plots import truth
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Request
@@ -48,11 +49,18 @@ def new_files(session: Session, run: Run, task: LabelTask) -> None:
         "Score other files, such as next month's. They need the same columns, but no labels."
     )
     parts = ["edges", "nodes", *["features"] * ("features" in run.graph.report.arguments)]
+    if run.graph.keyed or run.graph.schema.smiles:
+        parts = ["tables"]
     boxes = zip(parts, st.columns(len(parts)), strict=True)
-    chosen = {part: box.file_uploader(control(part), key=f"new_{part}") for part, box in boxes}
+    chosen = {
+        part: box.file_uploader("New rows", key="new_tables", accept_multiple_files=True)
+        if part == "tables"
+        else box.file_uploader(control(part), key=f"new_{part}")
+        for part, box in boxes
+    }
     request, files = _choices(task, "new"), {part: file for part, file in chosen.items() if file}
-    if "edges" in files:
-        key = request, *(file.file_id for file in files.values())
+    if parts[0] in files:
+        key = request, *(file.file_id for given in files.values() for file in pieces_of(given))
         _follow(session, "scored", key, partial(_new, run, files, request), "Score these files")
 
 
@@ -112,7 +120,7 @@ def _own(run: Run, request: Request) -> Iterator[Listed]:
 
 
 def _new(run: Run, files: dict[str, Any], request: Request) -> Iterator[Listed]:
-    graph = new_data.read_like(run.task, **{part: copy.copy(file) for part, file in files.items()})
+    graph = run.read(**rewound(files))
     allowance.check_graph(graph)
     every, table = run.predict(graph), run.predict(graph, *request)
     doubts = (*graph.report.warnings, *new_data.differences(run.setup, graph))

@@ -55,7 +55,8 @@ def table(graph: Graph, run: Run | None, nodes: Ints, neighbours: Ints) -> pd.Da
     """Ids and labels, with predictions once there is a finished run that makes one for each."""
     both = np.concatenate([nodes, neighbours])
     if run and run.predicts and isinstance(run.task, LabelTask):
-        found = run.predictions().iloc[both].reset_index(drop=True)
+        found = run.predictions().reindex(both).reset_index(drop=True)
+        found["id"] = _ids(graph)[both]  # A neighbour of another kind has no prediction.
     else:
         found = pd.DataFrame({"id": _ids(graph)[both]})
         if graph.users:
@@ -91,4 +92,4 @@ def _ids(graph: Graph) -> pd.Index:
 
 def _traced(graph: Graph) -> Ints:
     """The node in each row of a trace, which of a large graph keeps only a sample."""
-    return sample(len(_ids(graph)), KEPT_ROWS)
+    return sample(graph.num_cases if graph.kinds else len(_ids(graph)), KEPT_ROWS)

@@ -1,0 +1,47 @@
+"""The values that a key column holds: one a cell, or the entries of a list."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gcn_core.loading.ids import TEXT, Cells, whole
+from gcn_core.loading.table import Column
+from gcn_core.values.features import Ints
+
+BRACKETS = "[]"
+
+
+def separator_of(column: Column) -> str:
+    """Empty unless its cells are lists. A name or an address has commas too, but equally many."""
+    cells = column.head(2000).series()
+    if (cells := cells[cells != ""]).empty:
+        return ""
+    if cells.str.match(r"[\[{].*[\]}]$").mean() > 0.9:
+        return BRACKETS
+    for mark in "|;":
+        if cells.str.contains(mark, regex=False).mean() > 0.05:
+            return mark
+    commas = cells.str.count(",")
+    varied = commas.value_counts(normalize=True).max() < 0.7 and (commas > 1).mean() > 0.1
+    return "," if varied else ""
+
+
+def entries(column: Column, separator: str, blanks: tuple[str, ...]) -> tuple[Ints, Cells]:
+    """Each value with its row, leaving out the blank ones."""
+    rows, values = np.arange(len(column)), as_ids(column)
+    if separator:
+        bare = pc.utf8_trim(values, "[]{}") if separator == BRACKETS else values
+        lists = pc.split_pattern(bare, "," if separator == BRACKETS else separator)
+        rows = np.asarray(pc.list_parent_indices(lists))
+        values = pc.utf8_trim(pc.list_flatten(lists), " '\"" if separator == BRACKETS else " ")
+    filled = ~np.asarray(pc.is_in(values, pa.array(["", *blanks], TEXT)))
+    return rows[filled], values.filter(filled)
+
+
+def as_ids(column: Column) -> Cells:
+    """One blank makes pandas write a column of integers as 1.0, 2.0 and so on."""
+    text = whole(column.text)
+    dotted = np.asarray(pc.ends_with(text, ".0"))
+    if dotted.any() and (dotted | column.blank).all():
+        return pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1")
+    return text
