@@ -41,10 +41,12 @@ def diagram(
             dash = "dot" if off else "solid"
             lines.append(style.line(style.plain(key.name), xs, ys, colour, dash, hoverinfo="name"))
             worth = "left out" if off else written_gain(gain, metric) if gain else ""
-            notes.append(_box(*middle, f"{_short(key.name)}<br>{worth}", colour, size=11))
+            notes.append(
+                _box(*middle, f"{style.shortened(key.name, _LONGEST)}<br>{worth}", colour, size=11)
+            )
     for kind in graph.kinds:
         what = "rows" if kind.listed else "values"
-        text = f"<b>{_short(kind.name)}</b><br>{kind.size:,} {what}"
+        text = f"<b>{style.shortened(kind.name, _LONGEST)}</b><br>{kind.size:,} {what}"
         colour = style.BLUE if kind is graph.kinds[0] else "#555555"
         notes.append(_box(*places[kind.name], text, colour, size=12, filled=True))
     xs, ys = zip(*((note["x"], note["y"]) for note in notes), strict=True)
@@ -68,10 +70,6 @@ def _places(graph: Graph) -> dict[str, tuple[float, float]]:
         for distance, column in enumerate(nx.bfs_layers(joined, [graph.kinds[0].name]))
         for k, kind in enumerate(column)
     }
-
-
-def _short(name: str) -> str:
-    return style.plain(name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1]}…")
 
 
 def _box(

@@ -1,5 +1,6 @@
 """Pictures of a graph itself, and of a model's mistakes on it."""
 
+import html
 from typing import Any
 
 import networkx as nx
@@ -158,10 +159,11 @@ def _shares(
         "showscale": False,
         **style.columns({rows: "y", columns: {"across": names}, unit: "text"}),
     }
-    options = _class_ticks(len(names))
+    short = [style.shortened(html.unescape(name), 14) for name in names]
+    options = _class_ticks(len(names)) | {"tickvals": names, "ticktext": short}
     return style.figure(
         [heatmap],
-        int(np.clip(200 + 30 * len(names), 260, 640)),
-        xaxis=style.axis(columns, autotickangles=[0, 90], **options),
+        int(np.clip(160 + 30 * len(names), 260, 640)),
+        xaxis=style.axis(columns, **options),
         yaxis=style.axis(rows, autorange="reversed", **options),
     )

@@ -50,6 +50,11 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("$", "&#36;")
 
 
+def shortened(text: str, longest: int) -> str:
+    """``plain``, for where there is little room."""
+    return plain(text if len(text) <= longest else f"{text[: longest - 1]}…")
+
+
 def figure(data: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
     defaults = {
         "height": height,

@@ -11,6 +11,7 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 CHECKOUT = Path(__file__).parents[2]
@@ -96,9 +97,12 @@ def more_settings(page):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label).first
-    box.click()
-    box.fill(option)  # A long list holds only the options that are in view.
-    box.page.get_by_role("option", name=option, exact=True).click()
+    for _ in range(4):  # A list closes when the page scrolls or shifts under it.
+        box.click()
+        box.fill(option)  # A long list holds only the options that are in view.
+        with suppress(PlaywrightTimeout):
+            return box.page.get_by_role("option", name=option, exact=True).click(timeout=10_000)
+    raise AssertionError(f"{label} does not offer {option}.")
 
 
 def set_seeds(page, count):

@@ -7,6 +7,7 @@ import shutil
 import pandas as pd
 from playwright.sync_api import expect
 
+from data.transactions import transactions
 from gcn_core.cli import main
 from tests.browser.driver import (
     CHECKOUT,
@@ -183,3 +184,33 @@ def test_a_researcher_compares_remedies_and_repeats_the_table(page, url, tmp_pat
 
     press(page, "Train at depth")
     expect(page.get_by_role("heading", name="GCN on karate")).to_be_visible()
+
+
+def test_one_table_leads_to_a_diagram_a_search_and_tomorrow_s_list(page, url):
+    data = CHECKOUT / "data"
+    page.goto(f"{url}/data?budget=5")
+    upload(page, tables=data / "transactions.csv")
+    expect(page.get_by_text("joins nothing, so there is no graph yet")).to_be_visible()
+    choose(page, "Join rows that share", "device")
+    expect(page.get_by_role("heading", name="In use: transactions")).to_be_visible()
+    choose(page, "Join rows that share", "merchant")
+    drawn(page, "keys", "plot.data.length === 2")
+    page.keyboard.press("Escape")
+    choose(page, "Label column", "is_fraud")
+    expect(page.get_by_text("dates the rows, but the split is random")).to_be_visible()
+    choose(page, "Split by date or group", "time")
+    expect(page.get_by_text("dates the rows, but the split is random")).to_have_count(0)
+    drawn(page, "keys", "plot.data[0].line.color === '#009E73'")
+    page.locator(".st-key-relation_merchant label").first.click()
+    drawn(page, "keys", "plot.data[1].line.dash === 'dot'")
+
+    press(page, "Find good settings")
+    expect(page.get_by_role("button", name="Search further")).to_be_visible()
+    press(page, "Open the winner on Train")
+    page.get_by_role("tab", name="Score new files").click()
+    attach(page, "new_tables", data / "next_transactions.csv")
+    press(page, "Score these files")
+    listed = pd.read_csv(download(page, "This list"))
+    truth = transactions(3000, 30).set_index("transaction_id")["is_fraud"]
+    assert {*listed["id"]} <= {*pd.read_csv(data / "next_transactions.csv")["transaction_id"]}
+    assert truth[listed["id"][:5]].sum() >= 2

@@ -47,7 +47,7 @@ def test_sliders_change_the_charts_in_place_and_back_undoes_them(page, url):
     for depth in (3, 4):
         step_slider(page, "depth", 1)
         drawn(page, "by_depth", f"plot.data[0].text.includes({depth})")
-    drawn(page, "by_depth", "plot.data[0].text.includes(2) && plot.data[1].name === 'MLP'")
+    drawn(page, "by_depth", "plot.data[0].text.includes(2) && plot.data.at(-1).name === 'MLP'")
     staged(page, "scene.layers.length === 5")
     expect(page.get_by_text("The graph helped")).to_be_visible()
     symmetric = staged(page, f"{COSINES}.length === 5 && {COSINES}")
