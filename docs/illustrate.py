@@ -16,7 +16,7 @@ from tests.browser.driver import CHROMIUM, press, serve, staged
 
 DOCS = Path(__file__).parent
 RECORDED = "dataset=cora&depth=8&adjacency_norm=none"
-FRAMES = 96
+FRAMES = 80
 MOST_BYTES = 2_000_000
 _FINAL = "scene.method === 'UMAP' && !scene.caption.includes('fitted')"
 
@@ -45,7 +45,7 @@ def record(page: Page, url: str) -> None:
         sheet.paste(one, (0, k * height))
     palette = sheet.quantize(64, Image.Quantize.FASTOCTREE)
     first, *rest = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in frames)
-    path, pauses = DOCS / "stage.gif", [900, *[80] * (FRAMES - 1), 1500]
+    path, pauses = DOCS / "stage.gif", [900, *[100] * (FRAMES - 1), 1500]
     first.save(path, save_all=True, append_images=rest, duration=pauses, loop=0, optimize=True)
     if path.stat().st_size > MOST_BYTES:
         raise SystemExit(f"{path.name} has {path.stat().st_size:,} bytes. Record fewer frames.")

@@ -168,6 +168,8 @@ def test_each_of_its_settings_acts_and_the_others_are_refused(model, task):
             other = next(value for value in choices(name, task) if value != now)
         else:
             other = not now if setting.type is bool else OTHER_VALUES.get(name, 0.3)
+        if name == "summaries" and name in MODELS[model].settings:
+            continue  # It acts on related tables, and is tested there.
         if name in MODELS[model].settings:
             assert gcn_core.train(graph, **vars(base.but(**{name: other}))).epochs != before, name
         else:

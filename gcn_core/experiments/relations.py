@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.task import Answers
@@ -88,7 +88,7 @@ def harmful(graph: Graph, base: Config) -> str:
     It weighs all edges alike, as most networks do, and takes moments. Trees need no such help.
     """
     suits = 1 < len(graph.relations) <= MOST_RELATIONS and graph.num_edges <= LARGEST_SCREENED
-    if not suits or base.task != "node" or base.skip_relations:
+    if not suits or not applies("skip_relations", vars(base)) or base.skip_relations:
         return ""
     task = NodeTask.of(graph, for_same_data("labelprop", base).but(depth=8))
 

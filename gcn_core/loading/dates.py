@@ -64,7 +64,9 @@ def parse_dates(column: Column, day_first: bool | None) -> Floats:
     codes, distinct = column.series().factorize()
     cells = pd.Series(distinct).str.removesuffix(" UTC")
     # Without a whole date, the parser would fill in today's.
-    cells = cells.where([bool(re.search(rf"{_DATE}|^\d{{8}}", cell.lower())) for cell in cells])
+    dated = cells.str.match(r"\d{4}-\d\d-\d|\d{8}").to_numpy(bool, copy=True)
+    dated[~dated] = [bool(re.search(_DATE, cell.lower())) for cell in cells[~dated]]
+    cells = cells.where(dated)
     if day_first is not None:
         months = cells.str.extract(_DAY_AND_MONTH)[int(day_first)].astype(float)
 
@@ -92,6 +94,8 @@ def date_order(column: Column, told: bool | None) -> bool | None:
     if _holds_numbers(column):
         return None
     codes, distinct = column.series().factorize()
+    if not distinct.str.match(r"\d\d?[./-]").any():  # Far quicker than the next line.
+        return None
     first, second = distinct.str.extract(_DAY_AND_MONTH).to_numpy(float)[codes, :2].T
     if np.isnan(first).all():
         return None

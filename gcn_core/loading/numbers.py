@@ -22,6 +22,8 @@ MISSING = ("", "na", "none", "nil", "-", "?", ".", *PLACEHOLDERS, *_ERRORS)
 
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"
+_WORDED = r"^[a-df-zA-DF-Z].*\d|^\d{4}-\d\d-\d"
+"""Cells that are neither a number nor a blank in any spelling."""
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -61,7 +63,10 @@ def parse_numbers(cells: Cells, decimal_comma: bool) -> Numbers:
             values = np.asarray(pc.cast(cells, pa.float64(), safe=False))
             return _finite(values, np.zeros(len(values), bool))
     codes, distinct = pd.Series(cells, dtype="str").factorize()
-    tidy = _tidy(pd.Series(distinct))
+    worded = np.asarray(distinct.str.contains(_WORDED))
+    # Ids and dates are many, and the first can stand for them all.
+    codes = np.where(worded, np.count_nonzero(~worded), np.cumsum(~worded) - 1)[codes]
+    tidy = _tidy(pd.Series(distinct[~worded].append(distinct[worded][:1])))
     blank = tidy.isin(MISSING).to_numpy()
     readings = [_read(tidy, comma) for comma in (decimal_comma, not decimal_comma)]
     if (tidy.isin(BOOLEANS) | blank).all():

@@ -94,7 +94,8 @@ def without_relations(graph: Graph, text: str) -> Graph:
 
     def view() -> Graph:
         triples = np.asarray(graph.triples)
-        rows = graph.rows or EdgeTable(triples[:2], relation=triples[2])
+        typed = graph.rows is not None and graph.rows.relation is not None
+        rows = graph.arcs if typed else EdgeTable(triples[:2], relation=triples[2])
         return with_rows(
             graph, rows[~np.isin(np.asarray(rows.relation) % len(graph.relations), codes)]
         )

@@ -16,6 +16,7 @@ PAGES = {
     "diagnose": (f"/diagnose?{SMALL}&seeds=1", "Diagnose", "Remedies"),
     "search": (f"/search?{SMALL}&budget=5", "Search", "Search further"),
     "data": ("/data", "", "Homophily"),
+    "tables": ("/data?dataset=transactions", "", "points"),
     "runs": (f"/runs?{SMALL}", "", "Kept runs"),
 }
 

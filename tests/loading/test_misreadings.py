@@ -19,8 +19,6 @@ def said(graph, words):
 @pytest.mark.parametrize(
     ("edges", "options", "words"),
     [
-        (LOG, {"directed": True}, "--task recommend and leave out --directed"),
-        (LOG, {"source": "movieId", "target": "userId"}, "--task recommend"),
         (LOG, {"task": "link"}, "--task recommend"),
         ("1\t2\t4\t1055010031\n2\t1\t3\t998892142\n", {}, "ratings and times"),
         ("u1,b1\nu1,b2\nu2,b1\n", {}, "share no id"),
@@ -28,6 +26,12 @@ def said(graph, words):
 )
 def test_a_log_in_one_id_space_is_pointed_out(load, edges, options, words):
     assert said(load(edges, **options), words) == 1
+
+
+@pytest.mark.parametrize("options", [{"directed": True}, {"source": "movieId", "target": "userId"}])
+def test_a_log_that_is_read_as_a_plain_graph_keeps_its_sides_apart(load, options):
+    graph = load(LOG, **options)
+    assert (graph.num_nodes, {kind.name for kind in graph.kinds}) == (4, {"user", "movie"})
 
 
 @pytest.mark.parametrize("relation", [None, "column_2"])

@@ -47,7 +47,7 @@ def show(session: Session) -> None:
             job = panel.follow(session.jobs, Work("gains", about, start, "trial of each key"), draw)
             if job and job.error:
                 draw(Worth())
-            st.caption(literal(f"{METHOD} Green helps and red hurts, by over two errors (±)."))
+            st.caption(literal(f"{METHOD} The ± is two of those. Green helps, and red hurts."))
         else:
             draw(Worth())
             st.caption("Name a label column, and each relation's gain is measured.")
