@@ -262,8 +262,8 @@ def _lightgcn(setup: Setup, edges: Any) -> Iterator[float]:
     while True:
         for batch in task.batches(rng):
             optimiser.zero_grad()
-            loss = task.loss(embed(), batch.targets)
-            (loss + task.penalty(model.embedding.weight, batch.targets)).backward()
+            loss = task.loss(output := embed(), batch.targets)
+            (loss + task.penalty(model.embedding.weight, output, batch.targets)).backward()
             optimiser.step()
         with torch.no_grad():
             score = task.evaluate(embed()).val_score

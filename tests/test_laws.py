@@ -17,7 +17,7 @@ from pandas.testing import assert_frame_equal
 import gcn_core
 from gcn_core.experiments.search.loop import Limit, search
 from gcn_core.settings.presets import configure
-from gcn_core.settings.scopes import TASKS
+from gcn_core.settings.scopes import TASKS, model_scope
 from gcn_core.tasks.task import TEST
 from gcn_core.training.loop import finish, fit_split
 from gcn_core.training.new_data import read_like
@@ -91,7 +91,7 @@ def graph_tables(rng, null, kind="classes"):
     return {"edges": edge_columns(edges, rng), "nodes": nodes}
 
 
-def pair_tables(rng, null, sides=False, test_file=False):
+def pair_tables(rng, null, sides=False, test_file=False, facts=False):
     """Distinct pairs in the order of time, and then some of the first ones again."""
     pairs = rng.permutation(np.argwhere(np.triu(np.ones((150, 150)), 1 - 150 * sides)))
     pairs = pairs[null | (pairs[:, 0] % 3 == pairs[:, 1] % 3)][:2000]
@@ -100,6 +100,8 @@ def pair_tables(rng, null, sides=False, test_file=False):
     ends["debited"] = [f"{'u' if sides else 'n'}{k}" for k in pairs[:, 0]]
     edges = edge_columns(pd.DataFrame(ends).assign(when=range(len(pairs))), rng)
     edges["strength"] = edges["amount"] + 1
+    if facts:
+        edges["verb"] = [f"v{k}" for k in pairs.sum(axis=1) % 2]
     return (
         {"edges": edges[:1800], "test_edges": edges[1800:2000]} if test_file else {"edges": edges}
     )
@@ -127,7 +129,12 @@ class Case:
         return gcn_core.read(**files, **roles, ignore=self.ignored, **self.options)
 
     def config(self, **more):
-        return configure(**{"task": self.task, "epochs": 8} | self.settings | more)
+        brief = (
+            {}
+            if "epochs" in model_scope(self.settings.get("model", "gcn")).ignores
+            else {"epochs": 8}
+        )
+        return configure(**{"task": self.task} | brief | self.settings | more)
 
     def train(self, graph, **more):
         return gcn_core.train(graph, **vars(self.config(**more)))
@@ -142,10 +149,13 @@ def graphs(options=None, settings=None, **tables):
     return Case("graph", partial(graph_tables, **tables), options or {}, settings or {})
 
 
-def pairs(task, options=None, **tables):
-    settings = {"hidden": 16, "weight_decay": 1e-4}
-    tables = partial(pair_tables, sides=task == "recommend", **tables)
-    return Case(task, tables, {"weight": "strength", "time": ""} | (options or {}), settings)
+def pairs(task, options=None, model=None, **tables):
+    settings = {"model": model} if model else {"hidden": 16, "weight_decay": 1e-4}
+    roles = {"weight": "strength", "time": ""} | ({"relation": "verb"} if task == "triple" else {})
+    tables = partial(
+        pair_tables, **{"sides": task == "recommend", "facts": task == "triple"} | tables
+    )
+    return Case(task, tables, roles | (options or {}), settings)
 
 
 DATED, GROUPED, OWN = {"split_by": "year"}, {"split_by": "home"}, {"split_column": "split"}
@@ -169,6 +179,14 @@ CASES = {
     "links at random": pairs("link"),
     "links by time": pairs("link", {"time": "when"}),
     "links by a test file": pairs("link", test_file=True),
+    "links between two sides": pairs("link", sides=True),
+    "links by neighbours, by a test file": pairs("link", model="neighbours", test_file=True),
+    "links by trees, by time": pairs("link", {"time": "when"}, "trees"),
+    "facts at random": pairs("triple"),
+    "facts by time": pairs("triple", {"time": "when"}),
+    "facts by a test file": pairs("triple", test_file=True),
+    "popular items by time": pairs("recommend", {"time": "when"}, "popular"),
+    "filtered items by time": pairs("recommend", {"time": "when"}, "filter"),
     "items at random": pairs("recommend"),
     "items by time": pairs("recommend", {"time": "when"}),
     "items by a test file": pairs("recommend", test_file=True),
@@ -189,7 +207,7 @@ def with_other_secrets(case, files, task):
     edges = files["edges"]
     if "test_edges" in files:
         files["test_edges"] = files["test_edges"].assign(strength=9.0)[::2]
-    elif case.task in ("link", "recommend") and case.options["time"]:
+    elif "pairs" in task.offers and case.options["time"]:
         files["edges"] = pd.concat([edges[:2000], *[edges[2000:2050]] * 9])
     if case.options.get("split_by") == "year":
         table, end = files["nodes"], task.graph.split_ends[1]
@@ -286,8 +304,8 @@ def test_round_trip(case):
     elif case.task == "recommend":
         assert_frame_equal(anew, table)
     else:
-        assert set(anew["note"]) == {"already linked"}
-        assert {*zip(anew["source"], anew["target"], strict=True)} == {
+        assert set(anew["note"]) <= {"already linked", "already known"}
+        assert {*zip(*(anew[end] for end in run.task.ends), strict=True)} == {
             *zip(files["edges"]["debited"], files["edges"]["credited"], strict=True)
         }
 

@@ -6,7 +6,7 @@ import torch
 import gcn_core
 from gcn_core import InputError
 from gcn_core.settings.presets import configure
-from gcn_core.tasks.link import LinkTask
+from gcn_core.tasks.pairs.link import LinkTask
 from gcn_core.training.setup import Setup
 
 
@@ -21,7 +21,7 @@ def test_no_held_out_pair_reaches_the_message_graph_or_its_features(shared, dire
     graph = gcn_core.read(shared / "snap-ca-grqc" / "CA-GrQc.txt", directed=directed)
     setup = Setup.of(graph, configure(task="link", inputs="structure", feature_norm="none"))
     links = {pair for pair in pairs(*graph.edges) if len(pair) == 2}
-    ends = np.divmod(setup.task._keys, graph.num_nodes)
+    ends = np.divmod(setup.task.keys, graph.num_nodes)
     train, val, test = (pairs(*(end[c] for end in ends)) & links for c in setup.task.cases.values())
     assert [round(len(part) / len(links), 2) for part in (train, val, test)] == [0.85, 0.05, 0.1]
 
@@ -60,8 +60,8 @@ def test_heuristics_match_networkx():
 
     task = LinkTask.of(gcn_core.load("karate"), configure(task="link"))
     seen = nx.from_scipy_sparse_array(task.message_graph.matrix)
-    asked = np.column_stack(np.divmod(task._keys[task.cases["test"]], 34)).tolist()
-    found = {name: scores[task.cases["test"]] for name, scores in task.heuristics().items()}
+    asked = np.column_stack(np.divmod(task.keys[task.cases["test"]], 34)).tolist()
+    found = {name: scores[task.cases["test"], 0] for name, scores in task.heuristics().items()}
     assert found["common_neighbours"].tolist() == [
         len(nx.common_neighbors(seen, *p)) for p in asked
     ]

@@ -20,7 +20,7 @@ FILES = {
     "features": "Features in a file of their own.",
     "graph": "One graph file, or a folder, archive or workbook of tables.",
     "items": "For recommendation, a table of items; --nodes then describes the users.",
-    "test_edges": "For recommendation or link prediction, the edges to test on.",
+    "test_edges": "For links, facts or recommendation, the edges to test on.",
 }
 _SEVERAL: dict[str, Any] = {
     "edges": {"action": "append"},
@@ -176,10 +176,15 @@ def _add_prediction(add: Callable[..., Any]) -> None:
 
 
 def _add_ranking(add: Callable[..., Any]) -> None:
-    about = "List the N likeliest unlabelled cases, missing links, or items for each user."
+    about = "List the N likeliest unlabelled cases, missing links or facts, or items for each user."
     add("--top", type=int, metavar="N", help=about)
-    add("--of", metavar="NAME", help="The class or tag that --top and --explain are for.")
-    about = "Give reasons for one node, or without an id for each of the --top (20)."
+    add(
+        "--of",
+        metavar="NAME",
+        help="The class or tag for --top; for --explain, also an item or node.",
+    )
+    add("--for", dest="for_id", metavar="ID", help="Narrow the list to one node or user.")
+    about = "Give reasons for one node or user, or without an id for each of the --top (20)."
     add("--explain", nargs="?", const="", metavar="ID", help=about)
 
 

@@ -1,4 +1,4 @@
-"""``--top``, ``--of`` and ``--explain``, which ``train``, ``search`` and ``predict`` share."""
+"""``--top``, ``--of``, ``--for`` and ``--explain``, for ``train``, ``search`` and ``predict``."""
 
 from argparse import Namespace
 from dataclasses import dataclass
@@ -9,10 +9,12 @@ import pandas as pd
 
 from gcn_core import api
 from gcn_core.cli import common
+from gcn_core.cli.parser import given
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import write_number
+from gcn_core.tasks.pairs.base import position
 from gcn_core.tasks.shortlist import calibration, position_of
 from gcn_core.tasks.task import Request
 from gcn_core.training import reasons
@@ -27,16 +29,20 @@ def check(arguments: Namespace, graph: Graph) -> None:
     task = task_named(getattr(arguments, "task", graph.task))
     if getattr(arguments, "top", 1) < 1 or not 0 <= getattr(arguments, "threshold", 0) <= 1:
         raise InputError("--top must be at least 1, and --threshold from 0 to 1.")
-    if "ranked_list" not in task.offers and "top" in arguments and "predictions" not in arguments:
-        raise InputError("--top chooses what --predictions writes, and needs that flag.")
+    if "for_id" in arguments and "id" not in task.options:
+        raise InputError(
+            "--for narrows a list of links, facts or items. For a label, use --explain."
+        )
     if "explain" in arguments and "reasons" not in task.offers:
-        raise InputError(reasons.NODES_ONLY)
+        raise InputError(reasons.NOT_OFFERED)
     if "of" in arguments and not ("top" in arguments or "explain" in arguments):
         raise InputError("--of says what --top or --explain is for, and needs one of them.")
-    if "of" in arguments and graph.y is not None:
+    if "of" in arguments and "of" not in task.options and not getattr(arguments, "explain", ""):
+        raise InputError("Here --of names the other end of the pair that --explain ID is for.")
+    if "of" in arguments and "of" in task.options and graph.y is not None:
         position_of(graph.label_names, arguments.of)
-    if getattr(arguments, "explain", ""):
-        reasons.node_of(graph, arguments.explain)
+    for id in filter(None, given(arguments, "explain", "for_id").values()):
+        position(graph.ids[: graph.users or None], id, "user" if graph.users else "node")
 
 
 @dataclass(frozen=True)
@@ -49,10 +55,12 @@ class Requested:
 
     @cached_property
     def request(self) -> Request:
-        given = vars(self.arguments)
-        top = given.get("top", TOP if given.get("explain") == "" else None)
-        of = given.get("of") if top or "explain" not in given else None
-        return Request(given.get("threshold"), top, of)
+        flags = vars(self.arguments)
+        top = flags.get("top", TOP if flags.get("explain") == "" else None)
+        ranks_for = "explain" not in flags or (top and "of" in self.run.task.options)
+        return Request(
+            flags.get("threshold"), top, flags.get("of") if ranks_for else None, flags.get("for_id")
+        )
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -73,8 +81,12 @@ class Requested:
             if run.graph.number is None:
                 result["calibration"] = calibration(task.target, run.tested, self.request.of)
             text += [common.text_table(self.table.head(SHOWN), write_number), found.sentence]
+        elif (self.request.top or self.request.id) and self.graph is None:
+            result["top"], more = self.table, len(self.table) - SHOWN
+            rest = f"\n… and {more:,} more, which --predictions writes." * (more > 0)
+            text.append(common.text_table(self.table.head(SHOWN), write_number) + rest)
         if node := getattr(self.arguments, "explain", ""):
             result["reasons"] = run.explain(node, getattr(self.arguments, "of", None), self.graph)
             table = common.text_table(result["reasons"], "{:+.3g}".format)
-            text += [f"Reasons for {node}:\n{table}", reasons.caption(run.setup)]
+            text += [f"Reasons for {node}:\n{table}", reasons_of(run, self.graph).caption]
         return text

@@ -18,8 +18,8 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import metric_named, per_class
 from gcn_core.tasks.tags import Tags
+from gcn_core.tasks.task import Rule
 from gcn_core.training import repeat
-from gcn_core.training.predictor import Rule
 from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads
 from gcn_core.values.graph import PARTS
@@ -68,14 +68,12 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
         "untrained": chosen.untrained,
     }
     shown = ["name", "mean_cosine", "dirichlet_energy", "effective_rank", "zero_rows", "collapsed"]
-    text = [chosen.describe()]
-    if model.layered:
-        text += [common.text_table(layers[shown]), result["summary"]]
+    text, details = [], []
     if chosen.predicts:
         result |= {"metric": chosen.task.metric, "rule": chosen.predictor.threshold}
         if isinstance(chosen.task, LabelTask) or "threshold" in arguments:
             with outputs.attempt("Scoring by class"):
-                text += _add_details(result, chosen, getattr(arguments, "threshold", None))
+                details = _add_details(result, chosen, getattr(arguments, "threshold", None))
         text.append(_score_table(scores, chosen))
         if "compare_random" in arguments:
             other = api.follow(at_random(chosen), True, "random split")
@@ -86,6 +84,9 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
                 text += _add_baselines(result, runs)
         with outputs.attempt("The ranked list or the reasons"):
             text += requested.report(result)
+    text += [chosen.describe(), *details]
+    if model.layered and chosen.config.depth and not model.smooths_by_design:
+        text += [common.text_table(layers[shown]), result["summary"]]
     common.show(arguments, result, *map(str, text), f"To repeat it: {result['command']}")
 
 

@@ -20,6 +20,9 @@ from gcn_core.trials.significance import Gap, gap_over
 from gcn_core.trials.store import RECENT
 from gcn_core.trials.trial import Trial
 
+CLOSED_FORMS = ("neighbours", "filter")
+"""The rivals that read the graph and need no training."""
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -53,7 +56,7 @@ def compare(
     if not trained:
         config = baseline or baseline_config(first.config)
         results[task.baseline] = yield from _train_like(runs, config, search=not baseline)
-    if first.setup.model.typed:
+    if first.setup.model.typed and first.config.depth:
         untyped = for_same_data("gcn", first.config)
         untyped = untyped.but(depth=first.config.depth, hidden=first.config.hidden)
         results["untyped_gcn"] = yield from _train_like(runs, untyped, search=True)
@@ -126,7 +129,7 @@ def _verdict(
     task, model = run.task, run.setup.model
     unable = "so it cannot show whether the graph helps."
     if ignores_graph(run.config):
-        return None, f"This model does not read the graph, {unable}"
+        return None, _standing(run, scores, gaps) or f"This model does not read the graph, {unable}"
     if task.cannot_choose:
         return None, f"The validation part cannot judge this model, {unable}"
     if why := task.obstacle(run.tested[1]):
@@ -141,6 +144,8 @@ def _verdict(
             return False, f"{flaw}, so it does not show that the graph helps: {evidence}"
         if HISTORY in gaps and not gaps[HISTORY].clearly_above:
             return True, f"{what} helped, but no more than its keys' label history: {evidence}"
+        if any(who in gaps and gaps[who].clearly_below for who in CLOSED_FORMS):
+            return True, f"{what} helped, but a simpler model gets more from it: {evidence}"
         return True, f"{what} helped: {evidence}"
     verdict = f"{what} did not {'clearly ' * (gaps[rival].size > 0)}help"
     if run.config.depth > 3 and model.layered:
@@ -148,6 +153,20 @@ def _verdict(
     elif any(gap.size < min(gaps[rival].size, 0) and gap.clearly_below for gap in gaps.values()):
         verdict += " this model"
     return False, f"{verdict}: {evidence}"
+
+
+def _standing(run: Run, scores: pd.DataFrame, gaps: dict[str, Gap]) -> str:
+    """For a list, how it compares with the best of the others that were weighed against it."""
+    task = run.task
+    if "pairs" not in task.offers or run.untrained:
+        return ""
+    own, write = scores[task.metric], task.selector.write
+    others = [who for who in gaps if own[who] != own["model"] or who == task.trivial]
+    best = max(others, key=lambda who: task.selector.merit(own[who]))
+    return (
+        f"This model takes no hops. Its test {task.selector.title} is {write(own['model'])}, "
+        f"against {write(own[best])} for the {TITLES[best]} baseline ({gaps[best]})."
+    )
 
 
 def _evidence(run: Run, scores: pd.Series, gaps: dict[str, Gap], rival: str) -> str:
@@ -161,6 +180,7 @@ def _evidence(run: Run, scores: pd.Series, gaps: dict[str, Gap], rival: str) -> 
         f"test {task.selector.title} is {write(scores['model'])}, against "
         f"{write(scores[rival])} for {title} ({gaps[rival]})."
     )
+    strongest = max(gaps, key=lambda who: task.selector.merit(scores[who]))
     for who, gap in gaps.items():
         score = write(scores[who])
         if who == "untyped_gcn":
@@ -171,6 +191,6 @@ def _evidence(run: Run, scores: pd.Series, gaps: dict[str, Gap], rival: str) -> 
             text += f" Your model does not clearly beat the {TITLES[who]} baseline, {score}."
         elif who == "trees" and gap.clearly_below:
             text += f" Trees with the graph do better: {score}."
-        elif who != rival and gap.clearly_below:
+        elif who == strongest != rival and gap.clearly_below:
             text += f" The {TITLES[who]} baseline does better: {score}."
     return text

@@ -20,6 +20,10 @@ def _option(default: Any, help: str, *choices: str) -> Any:
     return field(default=default, metadata=metadata)
 
 
+OF_EDGES = ("link", "triple")
+"""The tasks that predict the edges of one plain graph."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """The keywords of ``read``. For a column, None asks for a guess and "" says there is none."""
@@ -27,7 +31,7 @@ class ReadOptions:
     task: str | None = _option(
         None,
         "What the data is read for. Without it, the files decide.",
-        *("node", "link", "recommend", "graph"),
+        *("node", "link", "triple", "recommend", "graph"),
     )
     format: str | None = _option(
         None, "Format of the edge or graph file. Without it, the contents decide.", *FORMATS

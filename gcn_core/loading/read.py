@@ -32,7 +32,7 @@ _NEEDS = {
     "split_column": "a node table, or --task link or recommend",
     "item_id": "a table of items",
     "ignore": "a column of that name",
-    "kinds": "an edge table, and the task of labelling nodes",
+    "kinds": "an edge table, and the task of nodes or links",
     **dict.fromkeys(["link_by", "keys"], "tables, and the task of labelling their rows"),
     "id_shift": "a node table whose ids are whole numbers",
 }
@@ -63,7 +63,7 @@ def read(
         tables: Related tables: files, frames, a folder or a workbook, or a dict of them by name.
             Each row is a node, and each key a relation. With ``smiles``, a table of molecules.
         items: For recommendation, a table with one row an item; ``nodes`` then has the users.
-        test_edges: For recommendation and link prediction, the edges to test on.
+        test_edges: For links, facts and recommendation, the edges to test on.
         **options: The fields of ``ReadOptions``, such as ``label="topic"``.
 
     Raises:
@@ -79,7 +79,7 @@ def read_by(schema: Schema | None, /, **arguments: Any) -> Graph:
     chosen = ReadOptions.of({k: v for k, v in arguments.items() if k not in _INPUTS})
     built = graph_of(inputs, chosen, schema, notes := Notes())
     _refuse_unused(chosen, notes, built)
-    drawn = built.y is not None and built.split is None and not built.for_links
+    drawn = built.y is not None and built.split is None and not built.read_for
     if drawn and built.schema.dates:
         notes.warn(built.schema.undated_split)
 

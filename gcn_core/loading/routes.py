@@ -19,6 +19,7 @@ from gcn_core.loading.infer.schema import OPENING, guided, has_ends, schema_of
 from gcn_core.loading.molecules import read_molecules
 from gcn_core.loading.notes import Notes, listed
 from gcn_core.loading.options import ReadOptions
+from gcn_core.loading.questions import read_questions
 from gcn_core.loading.related import build as related
 from gcn_core.loading.related.database import Database, Hints, by_title
 from gcn_core.loading.related.from_edges import are_related, as_relations, as_tables
@@ -35,6 +36,8 @@ def graph_of(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes:
     """With ``schema``, the inputs are read as those of training were."""
     if schema and (schema.keys or schema.smiles):
         return _like_tables(inputs, options, schema, notes)
+    if schema and options.task == "triple" and list(inputs) == ["edges"]:
+        return read_questions(pieces_of(inputs["edges"]), options, schema, notes)
     if "tables" in inputs and len(inputs) > 1:
         raise InputError("--tables takes all the files. Give it alone, without --edges or --nodes.")
     if "tables" in inputs and schema:

@@ -34,5 +34,6 @@ MODEL = Model(
     title="LightGCN",
     step="hop",
     blocks=blocks,
+    smooths_by_design=True,
     operator=lambda graph, config: Adjacency.of(graph, config.adjacency_norm, self_loops=False),
 )

@@ -82,6 +82,8 @@ class Model:
     """Whether it reads related tables along their keys, each row as of its own time."""
     propagates_first: bool = False
     """Whether its hops act on the features, before anything is learnt."""
+    smooths_by_design: bool = False
+    """Whether its layers are meant to grow alike, so that their collapse calls for nothing."""
 
     learner: str = "network"
     """How it learns: a key of ``training.backends.LEARNERS``."""

@@ -50,8 +50,14 @@ class Block(nn.Module):
 class Encoder(nn.Module):
     """Node features in; for each node, class logits or an embedding out."""
 
-    def __init__(self, blocks: Iterable[Block], input_dropout: bool = True) -> None:
+    def __init__(
+        self,
+        blocks: Iterable[Block],
+        input_dropout: bool = True,
+        vectors: nn.Parameter | None = None,
+    ) -> None:
         super().__init__()
+        self.vectors = vectors
         self.blocks = cast(Sequence[Block], nn.ModuleList(blocks))
         if not input_dropout:
             self.blocks[0].dropout = None
@@ -74,5 +80,9 @@ class Encoder(nn.Module):
                 earlier.append(out)
             yield out
 
+    def output(self, last: Tensor) -> Tensor:
+        """The last block's rows, then any vectors that the task learns beside them."""
+        return last if self.vectors is None else torch.cat([last, self.vectors])
+
     def forward(self, x: Tensor | Sparse, adjacency: Adjacency) -> Tensor:
-        return deque(self.activations(x, adjacency), maxlen=1)[0]
+        return self.output(deque(self.activations(x, adjacency), maxlen=1)[0])

@@ -29,7 +29,7 @@ def curves(run: Run, baseline: float | None = None) -> style.Figure:
         )
         data += [loss, score | {"xaxis": "x2", "yaxis": "y2", "showlegend": False}]
     span = [0, max(len(run.epochs) if run.config.patience else run.config.epochs, 1)]
-    if baseline is not None:
+    if baseline is not None and run.setup.epoch_metric == run.task.metric:
         name = f"{TITLES[run.task.baseline]}, validation"
         data.append(_level(name, span, baseline, xaxis="x2", yaxis="y2"))
     best = [run.epochs[run.epoch].val_score]
@@ -42,7 +42,7 @@ def curves(run: Run, baseline: float | None = None) -> style.Figure:
         xaxis=style.axis("epoch", domain=[0, 0.46], range=span),
         yaxis=style.axis("loss", type="log" if wild else "linear", rangemode="tozero"),
         xaxis2=style.axis("epoch", domain=[0.55, 1], range=span, anchor="y2"),
-        yaxis2=score_axis(run.task.metric, anchor="x2", **scale),
+        yaxis2=score_axis(run.setup.epoch_metric, anchor="x2", **scale),
     )
 
 

@@ -8,6 +8,7 @@ from gcn_core.measures.projection import Picture, linear_picture, umap_picture
 from gcn_core.measures.record import in_plain_words
 from gcn_core.plots import stage
 from gcn_core.system.errors import InputError
+from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.run import Run
 from gcn_core.values.graph import Graph
 
@@ -54,7 +55,7 @@ class _Screen:
         from IPython.display import display
 
         if run.setup.task and run.epochs:
-            metric, score = run.task.selector, run.epochs[run.epoch].val_score
+            metric, score = metric_named(run.setup.epoch_metric), run.epochs[run.epoch].val_score
             remark = f"Epoch {run.epoch}: validation {metric.title} {metric.write(score)}. {remark}"
         self.widget.scenes = stage.encode([stage.scene(picture, graph=run.graph)])
         self.widget.status = remark

@@ -40,10 +40,10 @@ class Config:
     task: str = _choice(
         "node",
         tuple(TASKS),
-        "What to predict: nodes' labels, missing links, items for users, or graphs' labels.",
+        "What to predict: nodes' labels, missing links or facts, users' items, or graphs' labels.",
     )
     model: str = _choice(
-        "gcn", tuple(MODELS), "A kind of network, boosted trees or label propagation."
+        "gcn", tuple(MODELS), "A kind of network, boosted trees, or a model in closed form."
     )
     """Or a layer of your own: its class, or a function from two widths to a module."""
     depth: int = _number(
@@ -51,9 +51,11 @@ class Config:
         1,
         64,
         "Propagation steps; dense layers for the MLP. With 0, trees use no graph, and "
-        "recommendation is factorisation.",
+        "networks for facts or recommendation only learn a vector for each node.",
     )
-    hidden: int = _number(16, 1, 4096, "Width of each hidden layer, over all heads for GAT.")
+    hidden: int = _number(
+        16, 1, 4096, "Width of each hidden layer, over all heads for GAT; the filter's rank."
+    )
     adjacency_norm: str = _choice(
         "symmetric", ("row", "none"), "How neighbours are weighed: D^-½ A D^-½, D^-1 A, or A."
     )
@@ -105,7 +107,9 @@ class Config:
     fanout: int = _number(
         0, 0, 10**9, "Neighbours sampled for each node at each hop; 0 trains on the whole graph."
     )
-    batch_size: int = _number(1024, 1, 10**9, "Sampled nodes, graphs or interactions in each step.")
+    batch_size: int = _number(
+        1024, 1, 10**9, "Sampled nodes, graphs, facts or interactions in each step."
+    )
     patience: int = _number(
         0,
         0,

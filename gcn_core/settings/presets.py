@@ -16,6 +16,7 @@ _DEEP = {"hidden": 32, "init": "identity", "patience": 50}
 _TEXTBOOK: dict[str, dict[str, Any]] = {
     "kipf": {},
     "tutorial": {"init": "linear", "decay_on": "all", "input_dropout": False},
+    "complex": {"task": "triple", "model": "rgcn", "depth": 0, "bias": False},
 }
 _DEEP_STACKS: dict[str, dict[str, Any]] = {
     # Without the layer norm each residual step can double the values, and 32 layers never train.
@@ -72,9 +73,14 @@ def configure(preset: str | None = None, **settings: Any) -> Config:
     given = _recipe(preset) | _recipe(settings.get("model")) | settings
     task = Config(task=given.get("task", Config.task)).task
     kind = TASKS[task]
-    preset = preset or Config(task, settings.get("model", kind.default_model)).model
+    if "model" in settings:
+        preset = preset or Config(task, settings["model"]).model
+    preset = preset or kind.default_preset
+    if _recipe(preset).get("depth") == 0 < kind.least_depth:
+        raise InputError(f"preset={preset} does not suit task={task}. Choose another.")
     base = Config(**_recipe(preset)).but(task=task)
-    fitted = {name: value for name, value in kind.recipe.items() if applies(name, vars(base))}
+    recipe = model_scope(base.model).recipes.get(task, kind.recipe)
+    fitted = {name: value for name, value in recipe.items() if applies(name, vars(base))}
     return base.but(**fitted).but(**settings)
 
 
@@ -118,7 +124,7 @@ def search_base(config: Config) -> Config:
 
 def shortest_settings(config: Config) -> dict[str, Any]:
     """The fewest arguments of ``configure`` that give ``config``."""
-    options, default = [], TASKS[config.task].default_model
+    options, default = [], TASKS[config.task].default_preset
     for name, base in presets_for(config.task).items():
         if base.model == config.model:
             start = {} if name == default else {"model" if name == base.model else "preset": name}

@@ -18,9 +18,9 @@ class TaskScope:
     """Settings of a model that this task leaves without effect."""
     unsuited: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Values that settings cannot take."""
-    default_model: str = "gcn"
+    default_preset: str = "gcn"
     recipe: Mapping[str, Any] = field(default_factory=dict)
-    """What it changes in every preset, where that applies."""
+    """What it changes in every network's preset, where that applies."""
     least_depth: int = 1
 
 
@@ -33,11 +33,20 @@ TASKS = {
         recipe={"hidden": 128, "bases": 4, "drop_edge": 0.5, "dropout": 0, "lr": 0.003}
         | {"weight_decay": 0, "epochs": 200, "patience": 50},
     ),
+    "triple": TaskScope(
+        {"batch_size"},
+        overrides={"decay_on", "conv_decay"},
+        unsuited={"split": ("per-class",)},
+        default_preset="complex",
+        recipe={"hidden": 128, "bases": 2, "dropout": 0, "lr": 0.01, "weight_decay": 0.01}
+        | {"batch_size": 512, "epochs": 100, "patience": 10},
+        least_depth=0,
+    ),
     "recommend": TaskScope(
         {"choose_decay", "batch_size", "top_k"},
         overrides={"decay_on", "conv_decay"},
         unsuited={"split": ("per-class",)},
-        default_model="lightgcn",
+        default_preset="lightgcn",
         recipe={"hidden": 64, "dropout": 0, "lr": 0.01, "choose_decay": True}
         | {"batch_size": 8192, "epochs": 300, "patience": 15},
         least_depth=0,
@@ -65,6 +74,8 @@ class ModelScope:
     least_depth: int = 1
     identity_init: bool = False
     """Whether its hidden layers can start as plain propagation."""
+    recipes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By task, for a model that the task's own recipe does not suit."""
 
 
 DENSE = frozenset({"hidden", "dropout", "input_dropout", "bias"})
@@ -75,6 +86,7 @@ NORMALISED = frozenset({"adjacency_norm", "self_loops", "drop_edge"})
 """The settings of a model that multiplies by Â."""
 NETWORK = frozenset({"init", "weight_decay", "choose_decay", "decay_on", "fanout", "batch_size"})
 """The settings that all networks have, and nothing else has."""
+_NOT_TRAINED = NETWORK | {"inputs", "edge_features", "feature_norm", "lr", "epochs", "patience"}
 # These papers have no recipe for few labels on one graph, so they borrow Kipf's regularisers.
 _BORROWED = {"hidden": 64, "bias": True, "decay_on": "all"}
 
@@ -116,14 +128,22 @@ MODELS = {
         {"directions", "summaries"},
         {"lr": 0.1, "epochs": 150, "patience": 15},
         ignores=NETWORK | {"pooling"},
-        tasks=("node", "graph"),
+        tasks=("node", "link", "graph"),
         least_depth=0,
+        recipes={"link": {"depth": 6, "patience": 30}, "graph": {"epochs": 60}},
     ),
     "labelprop": ModelScope(
         frozenset(),
         {"depth": 50},
-        ignores=NETWORK | {"inputs", "edge_features", "feature_norm", "lr", "epochs", "patience"},
+        ignores=_NOT_TRAINED,
         tasks=("node",),
+    ),
+    "neighbours": ModelScope(frozenset(), {"task": "link", "depth": 6}, _NOT_TRAINED, ("link",)),
+    "popular": ModelScope(
+        frozenset(), {"task": "recommend"}, _NOT_TRAINED | {"depth"}, ("recommend",)
+    ),
+    "filter": ModelScope(
+        {"hidden"}, {"task": "recommend", "depth": 1}, _NOT_TRAINED, ("recommend",)
     ),
 }
 _OWN_LAYER = ModelScope(STACKED - {"bias"} | {"drop_edge", "self_path"}, ignores={"init"})

@@ -7,8 +7,9 @@ from gcn_core.tasks.task import Task
 
 _CLASSES = {
     "node": "node:NodeTask",
-    "link": "link:LinkTask",
-    "recommend": "recommend:RecommendTask",
+    "link": "pairs.link:LinkTask",
+    "triple": "pairs.triple:TripleTask",
+    "recommend": "pairs.recommend:RecommendTask",
     "graph": "graphs:GraphTask",
 }
 

@@ -124,6 +124,9 @@ METRICS = (
     Metric("r2_log", "R² of the logarithm", r2, share=False),
     Metric("mae", "MAE", mae, higher_is_better=False, share=False),
     Metric("rmse", "RMSE", rmse, higher_is_better=False, share=False),
+    Metric("precision", "precision", lambda _, listed: float(listed.mean(dtype=float))),
+    Metric("mrr", "MRR", lambda _, ranks: float((1 / ranks).mean(dtype=float)), share=False),
+    Metric("hits", "Hits", lambda _, ranks: float((ranks <= 10).mean())),
     Metric("recall", "Recall", lambda relevant, hits: float(recall(hits, relevant).mean())),
     Metric("ndcg", "NDCG", lambda relevant, hits: float(ndcg(hits, relevant).mean())),
 )

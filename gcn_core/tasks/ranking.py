@@ -1,6 +1,6 @@
 """Ranking every item for many users, a chunk of users at a time, and scoring the rankings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,22 +11,37 @@ from torch import Tensor
 from gcn_core.values.features import Floats, Ints
 
 CHUNK_CELLS = 2**21
+GROUP = 12
 
 
 def best_items(
-    users: Tensor, items: Tensor, seen: sp.csr_array, k: int
-) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Rows of ``users``, with their ``k`` best unseen items by dot product, and the scores.
+    scores_of: Callable[[slice], Tensor], seen: sp.csr_array, k: int
+) -> Iterator[tuple[slice, Ints, Floats]]:
+    """Rows of ``seen``, with their ``k`` best unseen items and the scores.
 
     Where a user has seen nearly everything, the list is filled up with −1.
     """
-    step = max(CHUNK_CELLS // len(items), 1)
-    for start in range(0, len(users), step):
-        scores = users[start : start + step] @ items.T
-        scores.numpy()[seen[start : start + step].nonzero()] = -np.inf
-        top, best = scores.topk(min(k, len(items)))
-        best = torch.where(top == -np.inf, -1, best)
-        yield start + np.arange(len(scores)), best.numpy(), top.numpy()
+    users, items = seen.shape
+    step = max(CHUNK_CELLS // items, 1)
+    for rows in (slice(start, start + step) for start in range(0, users, step)):
+        scores = scores_of(rows)
+        scores.numpy()[seen[rows].nonzero()] = -np.inf
+        top, best = largest(scores, k)
+        yield rows, torch.where(top == -np.inf, -1, best).numpy(), top.numpy()
+
+
+def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """``topk`` of each row. In a long one it looks only into the groups with the highest peaks."""
+    rows, width = scores.shape
+    if width < 4 * k * GROUP:
+        return scores.topk(min(k, width))
+    groups = width // GROUP
+    peaks = scores[:, : groups * GROUP].unflatten(1, (GROUP, groups)).amax(1)
+    members = peaks.topk(k, sorted=False).indices[:, None] + groups * torch.arange(GROUP)[:, None]
+    left_over = torch.arange(groups * GROUP, width).expand(rows, -1)
+    places = torch.cat([members.flatten(1), left_over], dim=1)
+    top, best = scores.gather(1, places).topk(k)
+    return top, places.gather(1, best)
 
 
 def recall(hits: NDArray[np.bool], relevant: Ints) -> Floats:

@@ -21,21 +21,36 @@ from gcn_core.values.graph import PARTS, Graph
 TRAIN, VAL, TEST = range(3)
 
 Targets = tuple[Any, ...]
+Output = Any
+"""A tensor with a row for each node or, from a model of pairs that has no vectors, a scorer."""
 Answers = Floats | Ints
-"""One row a case: class logits, a pair's score, or a user's best items."""
+"""One row a case: class logits, a pair's score and ranks, or a user's best items."""
 Tested = tuple[Answers, Ints]
 """Answers, and the cases among them that were tested."""
 
 Validated = Sequence[tuple[Any, Answers]]
 """The task and the answers of each fold."""
-Tool = Literal["diagnosis", "reasons", "influence", "edge_noise", "ranked_list", "file_splits"]
+Tool = Literal[
+    "diagnosis", "reasons", "influence", "edge_noise", "ranked_list", "file_splits", "pairs"
+]
+
+
+class Rule(NamedTuple):
+    """How answers become predictions."""
+
+    threshold: float | None = None
+    """The probability from which a class or a tag is named. None stands for the likeliest."""
+    early_format: bool = False
+    """As in formats 1 and 2: folds are averaged as logits, and new users get the popular items."""
 
 
 class Answering(Protocol):
     """What a task reads of a ``Predictor``. Each part is worked out only if it is read."""
 
     @property
-    def output(self) -> Tensor: ...
+    def output(self) -> Output: ...
+    @property
+    def rule(self) -> Rule: ...
     @property
     def tested(self) -> Tested: ...
     @property
@@ -49,6 +64,7 @@ class Request(NamedTuple):
     threshold: float | None = None
     top: int | None = None
     of: str | None = None
+    id: str | None = None
 
 
 class Split(NamedTuple):
@@ -105,6 +121,10 @@ class Task(ABC):
     """How new files are read otherwise than those of training."""
     row_normalises: ClassVar[bool] = True
     """Whether ``feature_norm=auto`` may make each row sum to 1."""
+    learns_ids: ClassVar[bool] = False
+    """Whether each node has a vector of its own, beside any features."""
+    quick_metric: ClassVar[str] = ""
+    """What picks a network's epoch, where ``metric`` would take too long."""
     depths: ClassVar[tuple[int, ...]]
     """Those of a sweep. Tasks whose runs cost more get fewer."""
 
@@ -170,6 +190,11 @@ class Task(ABC):
         """The width of the encoder's output."""
         return self.config.hidden
 
+    @property
+    def own_vectors(self) -> int:
+        """How many rows the output has beyond the nodes', which are learnt as they stand."""
+        return 0
+
     @cached_property
     def cases(self) -> dict[str, Ints]:
         return {part: np.flatnonzero(self.split.parts == code) for code, part in enumerate(PARTS)}
@@ -177,6 +202,9 @@ class Task(ABC):
     @property
     @abstractmethod
     def metrics(self) -> Sequence[str]: ...
+
+    def metrics_of(self, part: str) -> Sequence[str]:
+        return self.metrics
 
     @property
     def metric(self) -> str:
@@ -189,8 +217,8 @@ class Task(ABC):
         return metric_named(self.metric)
 
     @property
-    def row_loss(self) -> Literal["cross_entropy", "other"] | None:
-        """The loss, if each step's is one of fixed rows of the output. Kernels can train those."""
+    def row_loss(self) -> Literal["cross_entropy", "other", "bpr"] | None:
+        """The loss, if kernels can train it: BPR, or one of fixed rows of the output."""
         return None
 
     @cached_property
@@ -231,12 +259,12 @@ class Task(ABC):
         """The optimiser's weight decay on each block."""
         return model_named(self.config.model).decays(self.config, blocks)
 
-    def penalty(self, first_layer: Tensor, targets: Targets) -> Tensor | float:
+    def penalty(self, first_layer: Tensor, output: Tensor, targets: Targets) -> Tensor | float:
         """Regularisation that the optimiser's weight decay cannot express."""
         return 0.0
 
     @abstractmethod
-    def answer(self, output: Tensor, parts: Sequence[str] = PARTS) -> Answers:
+    def answer(self, output: Output, parts: Sequence[str] = PARTS) -> Answers:
         """The model's answer to each case. Only those of ``parts`` need be filled in."""
 
     @abstractmethod

@@ -21,7 +21,7 @@ class Inputs:
     """All that was decided on the training graph and must hold for any other."""
 
     source: str
-    """``features``, ``ids``, ``structure``, ``edges`` alone, or for a log ``ids and features``."""
+    """``features``, ``ids``, ``structure``, ``edges`` alone, or ``ids and features``."""
     norm: str
     spec: FeatureSpec
     ids: pd.Index
@@ -43,7 +43,7 @@ class Inputs:
         elif config.inputs == "ids" or graph.x is None:
             source, spec = "ids", FeatureSpec()
         else:
-            source, spec = "ids and features" if graph.users else "features", graph.spec
+            source, spec = "ids and features" if task.learns_ids else "features", graph.spec
         norm = config.feature_norm
         if norm == "auto":
             by_row = "features" in source and task.row_normalises and like_word_counts(graph)

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
 from gcn_core.measures.record import Recorded
-from gcn_core.tasks.task import Epoch, Task
+from gcn_core.tasks.task import Epoch, Output, Task
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats
 
@@ -67,8 +66,13 @@ class Learner(ABC):
 
     @staticmethod
     @abstractmethod
-    def apply(setup: Setup, weights: Weights) -> Tensor:
-        """The output, with a row for each node of the setup's graph."""
+    def apply(setup: Setup, weights: Weights) -> Output:
+        """The output for the setup's graph."""
+
+    @staticmethod
+    def chosen(setup: Setup, weights: Weights) -> str:
+        """A sentence on what it chose for itself; or nothing."""
+        return ""
 
     @staticmethod
     @abstractmethod

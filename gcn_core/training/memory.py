@@ -5,6 +5,7 @@ from gcn_core.models import model_named
 from gcn_core.settings.config import Config, applies
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
+from gcn_core.tasks import task_named
 from gcn_core.values.graph import Graph
 
 SAMPLING = {"fanout": 10, "batch_size": 1024, "epochs": 10}
@@ -56,9 +57,8 @@ def needed(graph: Graph, config: Config) -> float:
     outputs = len(graph.label_names) or config.hidden
     layers, extra, passing, by_entry, by_node = model_named(config.model).footprint(config, graph)
     extra += config.self_path + (config.directions == "apart")
-    ids = (
-        config.inputs == "ids" or graph.users > 0 or not (graph.spec.width or config.edge_features)
-    )
+    learns_ids = task_named(config.task).learns_ids
+    ids = config.inputs == "ids" or learns_ids or not (graph.spec.width or config.edge_features)
     summarised = width(graph, config.edge_features)
     weights = (graph.spec.width + summarised + n * ids) * (config.hidden if layers else outputs)
     weights += layers * config.hidden**2

@@ -60,6 +60,8 @@ class Network(Learner):
         groups: dict[float, list[Tensor]] = {}
         for block, decay in zip(blocks, self.task.decays(len(blocks)), strict=True):
             groups.setdefault(decay, []).extend(block.parameters())
+        if self.model.vectors is not None:
+            groups.setdefault(0.0, []).append(self.model.vectors)
         named = [{"params": group, "weight_decay": k} for k, group in groups.items() if group]
         return torch.optim.Adam(named, self.config.lr, fused=True)
 
@@ -72,7 +74,9 @@ class Network(Learner):
             with torch.enable_grad():
                 h = list(self.model.activations(x, adjacency))
                 output = self.setup.padded(h[-1]) if batch.nodes is None else h[-1]
-                (self.task.loss(output, targets) + self.task.penalty(h[0], targets)).backward()
+                output = self.model.output(output)
+                penalty = self.task.penalty(h[0], output, targets)
+                (self.task.loss(output, targets) + penalty).backward()
             self.optimiser.step()
             yield batch.share
 
@@ -82,7 +86,7 @@ class Network(Learner):
         self.model.eval()
         for self.output in self.model.activations(self.x, self.adjacency):  # noqa: B020
             yield 1.0
-        self.output = self.setup.padded(self.output)
+        self.output = self.model.output(self.setup.padded(self.output))
         if self._validated:
             (nodes, view), (x, adjacency) = self.setup.later["val"], self._validated
             with _settled_norms(self.model, view):
@@ -240,7 +244,7 @@ def _after_backward(setup: Setup, model: Encoder) -> Iterable[Tensor] | None:
     if not setup.config.fanout:
         outputs = list(model.activations(seen.x, seen.adjacency))
         if task:
-            task.loss(setup.padded(outputs[-1]), task.targets["train"]).backward()
+            task.loss(model.output(setup.padded(outputs[-1])), task.targets["train"]).backward()
         return outputs
     if task:  # The whole graph's backward pass is what would not fit.
         rng = np.random.default_rng(0)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 from warnings import warn
 
 import numpy as np
 from torch import Tensor
 
-from gcn_core.tasks.task import Answers, Task, Tested, Validated
+from gcn_core.tasks.task import Answers, Output, Rule, Task, Tested, Validated
 from gcn_core.training import new_data
 from gcn_core.training.backends import learner_for
 from gcn_core.training.layerless.base import label_task
@@ -30,7 +29,7 @@ class Member:
         return self.setup.task
 
     @cached_property
-    def output(self) -> Tensor:
+    def output(self) -> Output:
         return learner_for(self.setup).apply(self.setup, self.weights)
 
     @cached_property
@@ -39,15 +38,6 @@ class Member:
 
     def answers_on(self, setup: Setup) -> Answers:
         return label_task(setup).logits(learner_for(setup).apply(setup, self.weights), setup.graph)
-
-
-class Rule(NamedTuple):
-    """How answers become predictions."""
-
-    threshold: float | None = None
-    """The probability from which a class or a tag is named. None stands for the likeliest."""
-    mean_of_logits: bool = False
-    """Whether folds are averaged before they become probabilities, as in formats 1 and 2."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +55,13 @@ class Predictor:
         return self.members[-1].task
 
     @property
-    def output(self) -> Tensor:
+    def output(self) -> Output:
         return self.members[-1].output
 
     @cached_property
     def finite(self) -> bool:
-        return all(member.output.isfinite().all() for member in self.members)
+        outputs = (member.output for member in self.members)
+        return all(one.isfinite().all() for one in outputs if isinstance(one, Tensor))
 
     @property
     def validated(self) -> Validated:
@@ -122,6 +113,6 @@ class Predictor:
     def _mean(self, each: list[Answers]) -> Floats:
         targets = [label_task(member.setup).target for member in self.members]
         pairs, last = list(zip(targets, each, strict=True)), targets[-1]
-        if self.rule.mean_of_logits and len(each) > 1:
+        if self.rule.early_format and len(each) > 1:
             return last.expected(np.mean([last.rescaled(a, own) for own, a in pairs], axis=0))
         return np.mean([own.expected(answers) for own, answers in pairs], axis=0)

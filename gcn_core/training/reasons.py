@@ -23,9 +23,9 @@ MOST = 5
 """Of each kind."""
 MOST_LISTED = 1000
 COLUMNS = ["kind", "name", "value", "effect", "of"]
-NODES_ONLY = "Reasons are given for the labels of nodes, and this task has none."
+NOT_OFFERED = "Reasons are given for the labels of nodes, for links and for recommendations."
 STRUCTURE = "number of neighbours, and theirs"
-_STEP = "Finding reasons"
+STEP = "Finding reasons"
 
 
 class Explained(NamedTuple):
@@ -40,9 +40,9 @@ class Reasons:
     asked: Graph
     """The graph whose ids are asked for. Its cases are the first nodes of the setup's."""
 
-    def __post_init__(self) -> None:
-        if "reasons" not in label_task(self.setup).offers:
-            raise InputError(NODES_ONLY)
+    @property
+    def caption(self) -> str:
+        return caption(self.setup)
 
     @cached_property
     def _output(self) -> Floats:
@@ -86,10 +86,10 @@ class Reasons:
                 f"{len(ranked):,}. Lower --top, or name one class or tag with --of."
             )
         texts = [""] * len(ranked)
-        yield Explained(ranked.assign(reasons=texts), Progress(0, len(texts), _STEP))
+        yield Explained(ranked.assign(reasons=texts), Progress(0, len(texts), STEP))
         for row, (id, of) in enumerate(zip(ranked["id"], ranked["of"], strict=True)):
             texts[row] = in_words(self.table(id, of))
-            yield Explained(ranked.assign(reasons=texts), Progress(row + 1, len(texts), _STEP))
+            yield Explained(ranked.assign(reasons=texts), Progress(row + 1, len(texts), STEP))
 
     def _about(self, view: Setup, node: int, others: Ints) -> Iterator[str]:
         linked = view.smoothing[[node]].indices

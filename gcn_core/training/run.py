@@ -6,24 +6,27 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import IO, Any, Self
+from typing import IO, Any, Self, cast
 from warnings import warn
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
 from gcn_core.settings.config import Config, applies
 from gcn_core.system.archive import PathLike, replacing
 from gcn_core.system.errors import InputError
 from gcn_core.system.shown import Shown
+from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.task import Answers, Epoch, Request, Task, Tested
+from gcn_core.tasks.pairs.base import PairTask
+from gcn_core.tasks.task import Answers, Epoch, Output, Request, Rule, Task, Tested
 from gcn_core.training import new_data, run_file, tracing
+from gcn_core.training.backends import learner_for
 from gcn_core.training.influence import influence
-from gcn_core.training.predictor import Member, Predictor, Rule
-from gcn_core.training.reasons import Reasons
+from gcn_core.training.pair_reasons import PairReasons
+from gcn_core.training.predictor import Member, Predictor
+from gcn_core.training.reasons import NOT_OFFERED, Reasons
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.graph import PARTS, Graph
 from gcn_core.values.progress import Progress
@@ -106,7 +109,7 @@ class Run(Shown):
         return Predictor(tuple(fold._member for fold in self.folds), self.rule, self.chosen)
 
     @property
-    def output(self) -> Tensor:
+    def output(self) -> Output:
         return self._member.output
 
     @property
@@ -122,7 +125,7 @@ class Run(Shown):
         return self.predictor.score(part, metric or self.task.metric)
 
     def scores(self, part: str) -> dict[str, float]:
-        metrics = self.task.metrics if self.setup.task else ()
+        metrics = self.task.metrics_of(part) if self.setup.task else ()
         return {metric: self.score(part, metric) for metric in metrics}
 
     @property
@@ -173,15 +176,19 @@ class Run(Shown):
         return deque(influence(self.setup, self.weights, ids), maxlen=1)[0]
 
     def predictions(
-        self, threshold: float | None = None, top: int | None = None, of: str | None = None
+        self,
+        threshold: float | None = None,
+        top: int | None = None,
+        of: str | None = None,
+        id: str | None = None,
     ) -> pd.DataFrame:
-        """Each node's or graph's label; the ``top`` missing links; or each user's ``top`` items.
+        """Each node's or graph's label; the ``top`` missing links or facts; or each user's items.
 
         With labels, ``top`` ranks the unlabelled cases instead, for the class or tag ``of``.
         ``threshold`` is the probability from which a tag, or the positive of two classes, is named;
-        by default it is the run's own rule.
+        by default it is the run's own rule. ``id`` narrows a list to one node or user.
         """
-        request = self._request(threshold, top, of)
+        request = self._request(threshold, top, of, id)
         if top:
             self._warn_if_untrained()
         return self.task.table(self.predictor, request)
@@ -196,12 +203,13 @@ class Run(Shown):
         threshold: float | None = None,
         top: int | None = None,
         of: str | None = None,
+        id: str | None = None,
     ) -> pd.DataFrame:
         """Labels for another graph's nodes or graphs; scores for its edges; lists for its users.
 
         Its columns are encoded as the training graph's were, with a warning where they differ.
         """
-        graph, request = Graph.required(graph), self._request(threshold, top, of)
+        graph, request = Graph.required(graph), self._request(threshold, top, of, id)
         self._warn_if_untrained()
         return self.task.predict(self.predictor, graph, request)
 
@@ -209,6 +217,7 @@ class Run(Shown):
         """The columns and the neighbours that moved one node's prediction most.
 
         It is for the class or tag ``of``, or else the likeliest, and in this or another ``graph``.
+        For links and items, ``of`` is the other end; without it, the first few are explained.
         """
         reasons = reasons_of(self, graph)
         self._warn_if_untrained()
@@ -218,8 +227,10 @@ class Run(Shown):
         if self.untrained:
             warn(UNTRAINED, stacklevel=3)
 
-    def _request(self, threshold: float | None, top: int | None, of: str | None = None) -> Request:
-        request = Request(threshold, top, of)
+    def _request(
+        self, threshold: float | None, top: int | None, of: str | None = None, id: str | None = None
+    ) -> Request:
+        request = Request(threshold, top, of, id)
         if not self.predicts:
             raise InputError(f"The model's outputs overflow, so it cannot predict. {self.stopped}")
         for name, value in request._asdict().items():
@@ -257,10 +268,12 @@ class Run(Shown):
     def describe(self) -> str:
         """The choices that ``auto`` settings came to."""
         reads = applies("inputs", vars(self.config))
-        text = f"Inputs: {self.setup.inputs.describe() if reads else 'the labels'}."
+        only = "the edges" if "pairs" in task_named(self.config.task).offers else "the labels"
+        text = f"Inputs: {self.setup.inputs.describe() if reads else only}."
         if not self.setup.task:
             return text
-        text = self.task.choices(text)
+        chosen = learner_for(self.setup).chosen(self.setup, self.weights)
+        text = f"{self.task.choices(text)} {chosen}".strip()
         if self.earlier_folds:
             text += f" Scores cover all {len(self.folds)} folds; curves and layers show the last."
         if self.chosen is not None:
@@ -292,8 +305,12 @@ class Run(Shown):
         )
 
 
-def reasons_of(run: Run, graph: Graph | None = None) -> Reasons:
+def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
     run._request(None, None)
+    if "reasons" not in run.task.offers:
+        raise InputError(NOT_OFFERED)
+    if "pairs" in run.task.offers:
+        return PairReasons(cast(PairTask, run.task), run.predictor, graph and Graph.required(graph))
     setup = run.setup if graph is None else new_data.setup_for(run.setup, Graph.required(graph))
     return Reasons(setup, run.weights, graph or run.graph)
 

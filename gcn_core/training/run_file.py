@@ -26,7 +26,7 @@ _GRAPH_ARRAYS = (
     *("edges", "weights", "y", "split", "triples"),
     *("times", "held_out", "graph_of", "split_ends", "node_times"),
 )
-_GRAPH_FACTS = ("directed", "users", "split_by", "repeats", "for_links")
+_GRAPH_FACTS = ("directed", "users", "split_by", "repeats", "read_for")
 """The fields of a graph that are plain JSON."""
 _OLD_ROLES = ("source", "target", "weight", "relation", "time", "id", "graph_id")
 _OLD_OPTIONS = ("directed", "repeats", "negative_weights", "keep_nodes", "text")
@@ -122,7 +122,7 @@ def _upgraded(graph: Graph, config: dict[str, Any]) -> Graph:
         schema=Schema(roles | ({"weight": ""} if graph.weights is None else {}), options),
         split_by=given.get("split_by", ""),
         repeats=given.get("repeats", "auto"),
-        for_links=given.get("task") == "link",
+        read_for="link" if given.get("task") == "link" else "",
         rows=None if config.get("task") == "link" else graph.rows,
     )
 

@@ -11,8 +11,8 @@ from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.archive import PathLike, unpacking
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
+from gcn_core.tasks.task import Rule
 from gcn_core.training.backends import learner_for
-from gcn_core.training.predictor import Rule
 from gcn_core.training.run import Run
 from gcn_core.training.run_file import VERSION, Fold, reading
 from gcn_core.training.setup import Setup
@@ -42,9 +42,14 @@ def open_with(
             raise InputError(f"The weights of {saved} do not fit this layer. {error}") from error
         if config.model != saved:
             warn(f"This is not quite the code of {saved}, so scores may differ.", stacklevel=3)
-        rule = Rule(**header.get("rule", {"mean_of_logits": True}))
+        rule = Rule(header["rule"]["threshold"] if "rule" in header else None, _is_early(header))
         run = replace(run, rule=rule, chosen=chosen)
         return replace(run, threads=header["threads"], tuned=tuple(header["tuned"]))
+
+
+def _is_early(header: dict[str, Any]) -> bool:
+    """Also if it was opened and saved again since."""
+    return header["version"] < 3 or bool(header["rule"].get("early_format"))
 
 
 def _given_again(saved: OwnLayer, given: Any) -> OwnLayer:

@@ -20,7 +20,6 @@ from gcn_core.nn.encoder import Encoder
 from gcn_core.nn.layers import Init
 from gcn_core.nn.sparse import Sparse
 from gcn_core.settings.config import Config, applies
-from gcn_core.settings.scopes import TASKS
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
@@ -172,13 +171,25 @@ class Setup:
 
     def encoder(self, rng: np.random.Generator) -> Encoder:
         config = self.config
-        # With no hop, every model is what the task's own starts from: matrix factorisation.
-        model = self.model if config.depth else model_named(TASKS[config.task].default_model)
+        # With no hop, every network is the embeddings that LightGCN starts from.
+        model = self.model if config.depth else model_named("lightgcn")
         init, relations = Init(config.init, config.bias, rng), len(self.graph.relations)
         place = Place(config, self.compact.features.shape[1], self.outputs, init, relations)
         batched, weighted = applies("pooling", vars(config)), self.graph.weights is not None
         place = place._replace(batched=batched, weighted=weighted)
-        return Encoder(model.blocks(place), config.input_dropout)
+        blocks, count = list(model.blocks(place)), self.task.own_vectors if self.task else 0
+        vectors = init.weight(count, self.outputs) if count else None
+        return Encoder(blocks, config.input_dropout, vectors)
+
+    @property
+    def epoch_metric(self) -> str:
+        """The score that picks the epoch."""
+        assert self.task is not None
+        return (
+            self.task.quick_metric
+            if self.task.quick_metric and self.model.layered
+            else self.task.metric
+        )
 
     @property
     def projects_hops(self) -> bool:

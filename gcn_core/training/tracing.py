@@ -49,6 +49,8 @@ def trace(setup: Setup, weights: Weights, epoch: int) -> Trace:
 def embeddings(setup: Setup, weights: Weights, layer: int | None) -> pd.DataFrame:
     """One row a node, or in a collection one row a graph, pooled as the model pools."""
     graph = setup.graph
+    if not learner_for(setup).activations(setup, weights)[0]:
+        raise InputError(f"The {setup.model.title} has no embeddings here. Train a network.")
     default = task_named(setup.config.task).embedding_layer if setup.model.layered else -1
     layer, h = _activations(setup, weights, default if layer is None else layer)
     if not layer and "ids" in setup.inputs.source:
@@ -63,6 +65,8 @@ def embeddings(setup: Setup, weights: Weights, layer: int | None) -> pd.DataFram
 
 def last_smoothness(setup: Setup, weights: Weights) -> dict[str, float]:
     """The measures of the layer before the output; NaN if it is the input or overflows."""
+    if not setup.model.layered:
+        return dict.fromkeys(SMOOTHNESS, np.nan)
     layer, h = _activations(setup.measured, weights, -2)
     row = setup.measured.record("", "hidden", h).row if layer else {}
     return {name: row.get(name, np.nan) for name in SMOOTHNESS}

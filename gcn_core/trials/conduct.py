@@ -106,6 +106,8 @@ def _validated(runs: Sequence[Run]) -> float:
     The best of 200 noisy epochs is partly luck, and would favour the noisiest networks. With one
     split, the median of the epochs around the best one takes that out.
     """
+    if runs[0].setup.epoch_metric != runs[0].task.metric:
+        return runs[0].score("val")
     if len(runs) == 1:
         epochs, best = runs[0].epochs, runs[0].epoch
         reach = min(best // 10, NEIGHBOURING_EPOCHS)

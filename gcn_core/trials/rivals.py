@@ -21,6 +21,12 @@ TITLES = {
     "frequency": "tag frequency",
     "common_neighbours": "common neighbours",
     "adamic_adar": "Adamic-Adar",
+    "resource_allocation": "resource allocation",
+    "neighbours": "best neighbour measure",
+    "complex": "ComplEx without hops",
+    "fact_frequency": "frequency",
+    "popular": "recent popularity",
+    "filter": "graph filter",
     "chance": "chance",
     "popularity": "popularity",
 }

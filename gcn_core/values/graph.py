@@ -97,8 +97,8 @@ class Graph:
     """With a split by date, each node's. One with NaN has always been there."""
     repeats: str = "auto"
     """How ``rows`` are merged into ``edges``."""
-    for_links: bool = False
-    """Whether it was read for link prediction."""
+    read_for: str = ""
+    """The task of ``link`` or ``triple``, if it was read for one. Its shape does not say."""
     refusal: str = ""
     """Why its label cannot be learnt, as with one that looks like names."""
     schema: Schema = field(default_factory=Schema)
@@ -124,7 +124,7 @@ class Graph:
         """The task that the data's shape calls for, or that it was read for."""
         if not self.plain:
             return "recommend" if self.users else "graph"
-        return "link" if self.for_links or self.held_out is not None else "node"
+        return self.read_for or ("node" if self.held_out is None else "link")
 
     @property
     def plain(self) -> bool:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
 from gcn_core.trials.runner import run_trials
 from gcn_core.trials.trial import Trial
 from gcn_core.values.progress import Progress
@@ -32,7 +32,10 @@ def curves(session: Session) -> dict[Config, dict[int, float]]:
     """Scores by depth, for the session's recipe and then the latest others that compare with it."""
     found: dict[Config, dict[int, float]] = {session.config.but(depth=1): {}}
     for (_, graph, _), score in session.jobs.caches.results.items(session.visitor, "score"):
-        if graph == session.loaded.key and _JUDGED(score.config) == _JUDGED(session.config):
+        comparable = graph == session.loaded.key and _JUDGED(score.config) == _JUDGED(
+            session.config
+        )
+        if comparable and applies("depth", vars(score.config)):
             found.setdefault(score.config.but(depth=1), {})[score.config.depth] = score.val
     return dict(list(found.items())[:MOST_CURVES])
 

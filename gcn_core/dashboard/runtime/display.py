@@ -15,6 +15,7 @@ from gcn_core.tasks.metrics import metric_named
 TASKS = {
     "node": "Label nodes",
     "link": "Predict links",
+    "triple": "Predict facts",
     "recommend": "Recommend items",
     "graph": "Label whole graphs",
 }

@@ -15,6 +15,7 @@ from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks import task_named
 from gcn_core.training.inputs import like_word_counts
+from gcn_core.trials.rivals import ignores_graph
 from gcn_core.values.graph import Graph
 
 Axes = dict[str, tuple[Any, ...]]
@@ -175,6 +176,8 @@ _EMBEDDING: Axes = {
     "dropout": (0, 0.2, 0.5),
 }
 _LINKS = (
+    Family("neighbours", "neighbours", {}, (3, 6)),
+    Family("trees on pairs", "trees", {}, (2, 3, 6, 12), {"lr": (0.03, 0.1, 0.3)}),
     Family("GCN", "gcn", {"depth": 1}, (1, 2, 3, 4), _EMBEDDING | {"inputs": ("auto", "ids")}),
     Family("MLP", "mlp", {}, (), _EMBEDDING),
     Family("APPNP", "appnp", {"depth": 4}, (2, 4, 10, 20), _EMBEDDING),
@@ -184,6 +187,8 @@ _LINKS = (
 
 _RANKING: Axes = {"weight_decay": (1e-5, 1e-4, 1e-3, 1e-2, 3e-2, 0.1), "hidden": (32, 64, 128, 256)}
 _RECOMMENDATION = (
+    Family("graph filter", "filter", {}, (1, 2), {"hidden": (8, 16, 32, 64, 128, 256)}),
+    Family("popularity", "popular", {}),
     Family(
         "matrix factorisation",
         "lightgcn",
@@ -196,6 +201,15 @@ _RECOMMENDATION = (
     ),
 )
 
+_COMPLEX: Axes = {
+    "weight_decay": (0, 1e-3, 3e-3, 1e-2, 3e-2, 0.1),
+    "hidden": (32, 64, 128, 256, 512),
+}
+_FACTS = (
+    Family("ComplEx", "complex", {}, (), _COMPLEX | {"lr": (0.003, 0.01, 0.03)}),
+    Family("R-GCN", "rgcn", {"depth": 1}, (1, 2), _COMPLEX),
+)
+
 _POOLED: Axes = {"pooling": ("sum", "mean"), "hidden": (16, 32, 64), "dropout": (0, 0.2, 0.5)}
 _GRAPHS = (
     Family("trees", "trees", {}, (1, 2, 3, 4), _TREES),
@@ -206,7 +220,13 @@ _GRAPHS = (
     Family("MLP", "mlp", {"epochs": 30}, (), _POOLED),
 )
 
-_BY_TASK = {"node": _NODES, "link": _LINKS, "recommend": _RECOMMENDATION, "graph": _GRAPHS}
+_BY_TASK = {
+    "node": _NODES,
+    "link": _LINKS,
+    "triple": _FACTS,
+    "recommend": _RECOMMENDATION,
+    "graph": _GRAPHS,
+}
 
 
 def families_for(graph: Graph, base: Config) -> tuple[Family, ...]:
@@ -221,7 +241,7 @@ def families_for(graph: Graph, base: Config) -> tuple[Family, ...]:
         replace(f, name=f.name.replace("GCN", layer.short), start={**f.start, "model": layer})
         for f in stacks or [Family("GCN", "gcn", {"epochs": 100}, (1, 2, 3, 4), _RANKING)]
     ]
-    return *own, *(f for f in families if f.preset == "mlp" or f.start.get("depth") == 0)
+    return *own, *(f for f in families if ignores_graph(f.first(graph, base)))
 
 
 def _skipping(family: Family, relations: str) -> Family:

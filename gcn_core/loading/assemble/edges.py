@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from gcn_core.loading import names
@@ -14,6 +15,7 @@ from gcn_core.loading.dates import read_times, times_or_blanks
 from gcn_core.loading.ids import TEXT, Cells, RowMask, in_order, positions, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import Notes, quoted
+from gcn_core.loading.options import OF_EDGES
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
@@ -79,7 +81,7 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
         "names them; a search tries them",
         (name for name in edges.unused if name in kept),
     )
-    if blueprint.task in ("link", "recommend"):
+    if blueprint.task in (*OF_EDGES, "recommend"):
         _warn_of_negatives(table.without(edges.source, edges.target, edges.weight), notes)
     read, types = EdgeTable(ends, held_out=_held_out(edges, notes)), pa.array([""], TEXT)
     if edges.weight:
@@ -228,8 +230,10 @@ def _without_known_pairs(
     held_out, ends = rows.table.held_out, rows.table.ends
     assert held_out is not None
     # A link is a pair in either order, but user 1 with item 2 is not user 2 with item 1.
-    a, b = ends if blueprint.task == "recommend" else np.sort(ends, axis=0)
+    a, b = np.sort(ends, axis=0) if blueprint.task == "link" else ends
     pairs = a.astype(np.int64) * len(rows.ids) + b
+    if blueprint.task == "triple" and rows.table.relation is not None:
+        pairs = pd.factorize(pairs)[0] * len(rows.types) + rows.table.relation
     again = held_out.copy()
     again[held_out] = np.isin(pairs[held_out], pairs[~held_out])
     if again.sum() == held_out.sum():

@@ -20,6 +20,7 @@ from gcn_core.loading.blueprint import (
 )
 from gcn_core.loading.ids import Cells, as_index, in_order, positions
 from gcn_core.loading.notes import Notes, quoted
+from gcn_core.loading.options import OF_EDGES
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Ints
 from gcn_core.values.graph import Graph
@@ -35,8 +36,11 @@ def build(blueprint: Blueprint, notes: Notes) -> Graph:
     graph = merge(rows, blueprint, notes)
     tables = [edges for edges in (blueprint.edges, blueprint.test_edges) if edges]
     counts = {"edge_rows": sum(len(edges.table) for edges in tables)} | graph.report.counts
-    graph, homes = replace(graph, users=users, for_links=blueprint.task == "link"), None
-    graph = replace(graph, kinds=kinds_of(rows, blueprint))
+    graph, homes = replace(graph, users=users), None
+    if blueprint.task in OF_EDGES:
+        graph = replace(graph, read_for=blueprint.task)
+    else:
+        graph = replace(graph, kinds=kinds_of(rows, blueprint))
     if blueprint.task == "graph":
         graph, homes = _as_collection(graph, rows.ids, blueprint, notes)
     at = {listing: _rows_of(listing, rows.ids, users, homes) for listing in blueprint.listings}
@@ -44,7 +48,7 @@ def build(blueprint: Blueprint, notes: Notes) -> Graph:
         graph = labelled(graph, blueprint, at, notes)
         _check_clocks(graph, blueprint, notes)
         graph = describe_nodes(graph, blueprint, at, notes, blueprint.edges.table)
-    refusal = blueprint.label.refusal if blueprint.label and blueprint.task != "link" else ""
+    refusal = blueprint.label.refusal if blueprint.label and not graph.read_for else ""
     checks.check_edges(blueprint, notes)
     if refusal:
         notes.warn(refusal)

@@ -41,7 +41,9 @@ def merge(rows: Rows, blueprint: Blueprint, notes: Notes) -> Graph:
         titles = rows.types.take(used).to_pylist()
         counts |= {"relation_types": sum(map(bool, titles))} if any(titles) else {}
         if len(titles) > 1:
-            typed, relations = _typed(EdgeTable(ends, relation=codes), titles, notes)
+            typed, relations = _typed(
+                EdgeTable(ends, relation=codes), titles, blueprint.task, notes
+            )
     kept = replace(
         table, ends=ends.astype(np.int32), relation=None if typed is None else typed.relation
     )
@@ -61,7 +63,9 @@ def merge(rows: Rows, blueprint: Blueprint, notes: Notes) -> Graph:
     return with_edges(graph, edges, None if typed is None else typed.distinct())
 
 
-def _typed(rows: EdgeTable, types: list[str], notes: Notes) -> tuple[EdgeTable, tuple[str, ...]]:
+def _typed(
+    rows: EdgeTable, types: list[str], task: str, notes: Notes
+) -> tuple[EdgeTable, tuple[str, ...]]:
     """The rows under few enough relations that each can have weights of its own."""
     titles = np.array([title or "(blank)" for title in types], object)
     alike("relation", titles, notes)
@@ -70,7 +74,7 @@ def _typed(rows: EdgeTable, types: list[str], notes: Notes) -> tuple[EdgeTable, 
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
     # Too few edges to learn from, unless the graph itself is tiny; or past the commonest.
     rare = (sizes < min(FEWEST_EDGES, sizes.sum() / 100)) | (rank >= MOST_RELATIONS - 1)
-    if rare.sum() < 2:
+    if rare.sum() < 2 or task == "triple":  # A fact is asked for by its own relation.
         return rows, tuple(titles)
     what = f"Rare relations, with {sizes[rare].sum():,} edges in all, grouped as {RARE!r}"
     notes.tally(what, titles[rare], titles[rare])

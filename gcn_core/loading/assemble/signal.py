@@ -23,7 +23,7 @@ def check_signal(graph: Graph, task: str, notes: Notes) -> None:
             f"Every node has the same features ({listed(graph.spec.columns, 5)}), so they tell "
             "a model nothing. Leave them out with --ignore, and it learns from the graph alone."
         )
-    if graph.y is None or task == "link":
+    if graph.y is None or graph.read_for:
         return
     if graph.graph_of is None:
         _leaks(graph, graph.y, notes)

@@ -34,8 +34,8 @@ def labelled(graph: Graph, plan: NodePlan, at: dict[Listing, Ints], notes: Notes
     if (label := plan.label) is None or label.refusal:
         return graph
     graph = _with_label(graph, label, column, spread, told := Notes())
-    notes += told.without_warnings() if graph.for_links else told
-    if graph.y is None and not graph.for_links:
+    notes += told.without_warnings() if graph.read_for else told
+    if graph.y is None and not graph.read_for:
         raise InputError(
             f"{label.field.listing.name}: the label {label.field.column.name!r} has fewer than "
             "two classes. Name another column with --label, or set it to '' for no label."

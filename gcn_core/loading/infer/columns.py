@@ -10,7 +10,7 @@ from gcn_core.loading.infer.label import choose_label
 from gcn_core.loading.infer.roles import ignored, settle
 from gcn_core.loading.infer.split import choose_split
 from gcn_core.loading.notes import Notes
-from gcn_core.loading.options import ReadOptions, several
+from gcn_core.loading.options import OF_EDGES, ReadOptions, several
 from gcn_core.loading.table import Column
 from gcn_core.values.schema import Schema
 
@@ -40,7 +40,7 @@ def with_target(
     offered = {name: column for name, column in columns.items() if name not in hidden}
     label = choose_label(fields, offered, where, options, told := Notes())
     # Link prediction needs no label, but sets one aside so that it does not become a feature.
-    notes += told.without_warnings() if options.task == "link" else told
+    notes += told.without_warnings() if options.task in OF_EDGES else told
     for field in label.flags or [label.field] if label else ():
         del columns[field.column.name]
     parts = tuple(fields[name] for name in split.parts) if split else ()

@@ -14,9 +14,9 @@ from gcn_core.loading.infer.ends import edge_ends
 from gcn_core.loading.infer.long_tags import gathered
 from gcn_core.loading.infer.sides import listings_of_sides
 from gcn_core.loading.infer.task import choose_task
-from gcn_core.loading.infer.two_kinds import two_kinds
+from gcn_core.loading.infer.two_kinds import told_apart, two_kinds
 from gcn_core.loading.notes import Notes
-from gcn_core.loading.options import ReadOptions, several
+from gcn_core.loading.options import OF_EDGES, ReadOptions, several
 from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.schema import Schema
@@ -44,7 +44,7 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     raw = raw if task == "recommend" else reconcile.in_one_id_space(raw)
     table, graph = raw.edges, graphs.column_of_edges(raw, task, options)
     ends = edge_ends(table.without(graph), raw.node_table, task, options, notes)
-    if task in ("node", "link") and not raw.own and graph is None:
+    if task in ("node", *OF_EDGES) and not raw.own and graph is None:
         table = reconcile.with_whole_ids(table, ends[:2], raw.node_table, options)
     table, sides = two_kinds(table, ends[:2], raw, task, options, notes, schema)
     if task == "graph":
@@ -55,6 +55,7 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     test = None
     if raw.test_edges is not None:
         test = same_roles(edges, raw.test_edges, task, notes)
+        test = told_apart(test, sides)
     if task == "recommend":
         listings = listings_of_sides(raw, edges, test, options, notes)
     elif task == "graph" or graph:

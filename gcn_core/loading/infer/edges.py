@@ -12,7 +12,7 @@ from gcn_core.loading.infer.ends import guess_ends, middle_relation
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED, Guess, by_name, ignored, settle
 from gcn_core.loading.infer.split import choose_split, split_columns
 from gcn_core.loading.notes import CHOSEN, Notes, listed
-from gcn_core.loading.options import ReadOptions, flag
+from gcn_core.loading.options import OF_EDGES, ReadOptions, flag
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
@@ -145,7 +145,7 @@ def _split(
         )
     # For links, the option may name a column of the node table instead.
     meant = task == "recommend" or names.among(wanted, columns) if wanted else found
-    if task not in ("link", "recommend") or not meant:
+    if task not in (*OF_EDGES, "recommend") or not meant:
         return None
     return choose_split(columns, table.name, wanted, notes)[0]
 

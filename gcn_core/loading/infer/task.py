@@ -13,14 +13,15 @@ from gcn_core.system.errors import InputError
 _TITLES = {
     "node": "Node classification",
     "link": "Link prediction",
+    "triple": "Fact prediction",
     "recommend": "Recommendation",
     "graph": "Graph classification",
 }
 _ONE_ID_SPACE = ("features", "label", "bins", "as_classes", "label_kind", "directed", "graph_id")
 _SUITS = {
-    **dict.fromkeys(_ONE_ID_SPACE, ("node", "link", "graph")),
+    **dict.fromkeys(_ONE_ID_SPACE, ("node", "link", "triple", "graph")),
     "split_by": ("node", "graph"),
-    "test_edges": ("link", "recommend"),
+    "test_edges": ("link", "triple", "recommend"),
     "items": ("recommend",),
     "item_id": ("recommend",),
 }
@@ -54,15 +55,6 @@ def choose_task(raw: RawGraph, options: ReadOptions, notes: Notes) -> str:
         raise InputError(
             f"{edges.name} is a graph with one kind of node. Recommendation needs a table with a "
             "column of users and a column of items; give one as --edges, or set --task to link."
-        )
-    ends = [options.source, options.target] if options.source and options.target else edges.cells
-    plain = ends is edges.cells and names.names_source_and_target(ends)
-    if task == "link" and not plain and all(names.of_side(ends, s) for s in (0, 1)):
-        unfit = f" and leave out {' and '.join(map(flag, against))}" if against else ""
-        notes.warn(
-            f"{edges.name} looks like a log of users and items (its columns are named so), but "
-            "was read as a plain graph, in which user 7 and item 7 are one node. If it is a log, "
-            f"use --task recommend{unfit}."
         )
     return task
 

@@ -1,10 +1,13 @@
 """Edge lists whose ends are different things, so that patient 3 is not doctor 3."""
 
+from dataclasses import replace
+
 from gcn_core.loading import names
+from gcn_core.loading.blueprint import Edges
 from gcn_core.loading.ids import as_integers, found_in, prefixed, whole
 from gcn_core.loading.infer.ends import are_kin
 from gcn_core.loading.infer.keys import guess_key
-from gcn_core.loading.notes import Notes, listed
+from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.table import Column, RawGraph, Table
 from gcn_core.system.errors import InputError
@@ -24,17 +27,10 @@ def two_kinds(
     if task not in ("node", "link") or raw.own or raw.edges.declared.spaces:
         return table, None
     ends = [table[name].blanked(options.blanks) for name in pair]
-    if task == "link":
-        if differ(*ends) and _collide(ends) and not all(names.of_side(pair, k) for k in (0, 1)):
-            notes.warn(
-                f"{table.name}: {listed(pair)} seem to be different kinds of node, but equal ids "
-                "were read as one node. If they are not, give one column's ids a prefix."
-            )
-        return table, None
     notes.use("kinds")
     trained = schema != Schema() and options.kinds is None
     sides = schema.sides if trained else _guess(ends, raw.node_table, options)
-    if sides is None:
+    if sides is None or (task == "link" and not (sides.prefixed or _collide(ends))):
         return table, None
     sides = sides._replace(prefixed=sides.prefixed or _collide(ends))
     what = "Ends read as two kinds of node, unless --kinds is set to ''"
@@ -44,6 +40,15 @@ def two_kinds(
     other = ends[1 - sides.labelled]
     notes.itemise("Ids got the name of their kind as a prefix", sides.kinds[1:])
     return table.with_cells({other.name: prefixed(sides.kinds[1], other.text)}), sides
+
+
+def told_apart(test: Edges, sides: Sides | None) -> Edges:
+    """The test edges, with the prefix that the others got."""
+    if not (sides and sides.prefixed):
+        return test
+    other = test.table[(test.source, test.target)[1 - sides.labelled]]
+    cells = {other.name: prefixed(sides.kinds[1], other.blanked(test.missing).text)}
+    return replace(test, table=test.table.with_cells(cells))
 
 
 def kinds_of_ends(ends: list[Column], options: ReadOptions) -> list[str]:

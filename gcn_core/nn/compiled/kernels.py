@@ -15,6 +15,8 @@ import numba
 import numpy as np
 import torch
 
+from gcn_core.nn.compiled import simd
+
 Array = Any
 Kernel = Callable[..., Any]
 
@@ -70,6 +72,23 @@ def cross_entropy(logits: Array, nodes: Array, labels: Array, shares: Array, g: 
         g[i, labels[n]] -= share
         loss += share * (math.log(total) - (logits[i, labels[n]] - peak))
     return loss
+
+
+@compiled
+def bpr(h: Array, triples: Array, scale: float, g: Array) -> None:
+    """Adds the gradient of the mean of softplus(scale · hᵤ·(hⱼ − hᵢ)) over (u, i, j) to ``g``."""
+    for u, i, j in triples.T:
+        total = np.float32(0)
+        for c in range(0, h.shape[1], LANES):
+            apart = simd.load(h, j, c, LANES) - simd.load(h, i, c, LANES)
+            total += simd.dot(simd.load(h, u, c, LANES), apart)
+        slope = np.float32(scale / triples.shape[1] / (1 + math.exp(-scale * total)))
+        for c in range(0, h.shape[1], LANES):
+            user = simd.load(h, u, c, LANES)
+            apart = simd.load(h, j, c, LANES) - simd.load(h, i, c, LANES)
+            simd.store(g, u, c, simd.add_scaled(simd.load(g, u, c, LANES), slope, apart))
+            simd.store(g, i, c, simd.add_scaled(simd.load(g, i, c, LANES), -slope, user))
+            simd.store(g, j, c, simd.add_scaled(simd.load(g, j, c, LANES), slope, user))
 
 
 @compiled

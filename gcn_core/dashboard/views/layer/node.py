@@ -23,7 +23,6 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
-from gcn_core.tasks.pairs import PairTask
 from gcn_core.values.graph import Graph
 
 
@@ -138,6 +137,6 @@ def _left_out(config: Config) -> str:
         text += " This model reads no neighbour, so this is what a GCN would read."
     elif not (model.plain or model.propagates_first) or config.skip != "none" or config.self_path:
         text += " This model also weighs neighbours or earlier layers in ways of its own."
-    if issubclass(task_named(config.task), PairTask):
+    if "pairs" in task_named(config.task).offers:
         text += " Held-out edges are left out, as they are in training."
     return text

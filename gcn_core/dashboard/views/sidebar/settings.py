@@ -116,7 +116,8 @@ def _widget(session: Session, name: str) -> None:
         if name == "task":
             label = "Task"
             graph = session.graph
-            own = ("node", "link") if graph.plain and not graph.keyed else (graph.task,)
+            own = ["node", "link"] if graph.plain and not graph.keyed else [graph.task]
+            own += ["triple"] if "link" in own and graph.relations else []
             options = [option for option in options if option in (*own, task)]
         st.selectbox(label, options, options.index(value), words, **common)
     elif setting.type is bool:

@@ -1,26 +1,19 @@
-"""The results that are particular to a task: labels, missing links, or a user's list."""
+"""The results that are particular to a task: labels, or lists."""
 
-import pandas as pd
 import streamlit as st
 
-from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
-from gcn_core.dashboard.runtime.display import literal, message, score_table
-from gcn_core.dashboard.runtime.jobs import Work
+from gcn_core.dashboard.runtime.display import literal, score_table
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.training import model_work
-from gcn_core.dashboard.runtime.widgets import download_table
+from gcn_core.dashboard.views.train import lists
 from gcn_core.dashboard.views.train.ranked import against_truth
 from gcn_core.plots import overview
-from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import per_class
-from gcn_core.tasks.recommend import RecommendTask
 from gcn_core.tasks.tags import Tags
-from gcn_core.training.new_data import read_like
 from gcn_core.training.run import Run
 
-_TABS = {"link": "Links", "recommend": "Look up"}
+_TABS = {"link": "Links", "triple": "Facts", "recommend": "Look up"}
 _TABS |= {"classes": "Classes", "tags": "Tags", "number": "Predicted and true"}
 
 
@@ -37,10 +30,8 @@ def show(session: Session, run: Run) -> float | None:
             score_table(run.task.target.by_tag(run.tested))
         else:
             against_truth(run)
-    elif isinstance(run.task, RecommendTask):
-        _look_up(run, run.task)
     else:
-        _links(session, run)
+        lists.show(session, run)
     return None
 
 
@@ -61,48 +52,3 @@ def _classes(run: Run, task: LabelTask) -> float | None:
     with right:
         score_table(per_class(counts).reset_index())
     return threshold
-
-
-def _look_up(run: Run, task: RecommendTask) -> None:
-    graph = run.graph
-    history, best, similar = st.columns(3)
-    with history:
-        user = _find("User", graph.ids[: graph.users])
-        if user is not None:
-            st.dataframe(task.history(user), hide_index=True, height=300)
-    if user is not None:
-        with best:
-            st.space(12)
-            st.caption("Recommended to this user, of the items that they do not have yet")
-            table = task.predictions(run.output, users=pd.Index([user]).to_numpy())
-            st.dataframe(table.drop(columns="user"), hide_index=True, height=300)
-    with similar:
-        item = _find("Items like", graph.ids[graph.users :])
-        if item is not None:
-            st.dataframe(task.similar(run.output, item), hide_index=True, height=300)
-
-
-def _find(label: str, ids: pd.Index) -> int | None:
-    name = st.text_input(label, ids[0]).strip()
-    if name in ids:
-        return int(ids.get_indexer([name])[0])
-    st.warning(literal(f"The log has no such id. Its ids look like {', '.join(ids[:3])}."))
-    return None
-
-
-def _links(session: Session, run: Run) -> None:
-    left, right = st.columns(2)
-    with left:
-        st.caption("The likeliest missing links. The Predictions download has a thousand.")
-        key = model_work(session).key
-        work = Work("links", key, lambda: [run.predictions(top=50)], "link search")
-        panel.follow(session.jobs, work, lambda top: st.dataframe(top, hide_index=True, height=300))
-    with right:
-        if file := st.file_uploader("Score your own pairs: a table of two ids a row", key="pairs"):
-            try:
-                table = run.predict(read_like(run.task, edges=file))
-            except InputError as error:
-                st.error(message(str(error)))
-                return
-            download_table("Scored pairs", table.copy, "pairs.csv")
-            st.dataframe(table.head(1000), hide_index=True, height=200)

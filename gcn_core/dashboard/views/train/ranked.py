@@ -21,7 +21,7 @@ from gcn_core.plots import truth
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Request
 from gcn_core.training import new_data
-from gcn_core.training.reasons import MOST_LISTED, Explained, caption
+from gcn_core.training.reasons import MOST_LISTED, Explained
 from gcn_core.training.run import UNTRAINED, Run, reasons_of
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -70,7 +70,7 @@ def reasons(session: Session, run: Run, id: str) -> None:
         st.markdown(f"**{literal(f'What moved the prediction of {id}{of}')}**")
         signed = {"effect": st.column_config.NumberColumn(format="%+.3g")}
         st.dataframe(table.drop(columns="of"), hide_index=True, column_config=signed)
-        st.caption(literal(caption(run.setup) + f" {UNTRAINED}" * run.untrained))
+        st.caption(literal(reasons_of(run).caption + f" {UNTRAINED}" * run.untrained))
 
     work = Work("reasons", (model_work(session).key, id), lambda: [run.explain(id)], "explanation")
     panel.follow(session.jobs, work, draw, patience=0.5)

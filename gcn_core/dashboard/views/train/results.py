@@ -119,15 +119,11 @@ def _table_downloads(run: Run, threshold: float | None) -> None:
             table = partial(run.predictions, threshold)
             download_table("Predictions", table, f"predictions.{format}", type="primary")
         download_table("Measures", lambda: run.layers, f"measures.{format}")
-        offered = range(first, len(names))
-        layer = st.selectbox(
-            "Layer to embed",
-            offered,
-            max(len(offered) - 1 - (run.layers["kind"].iloc[-1] == "logits"), 0),
-            names.__getitem__,
-            width=140,
-        )
-        download_table("Embeddings", partial(run.embeddings, layer), f"embeddings.{format}")
+        if len(names) > 1:
+            offered = range(first, len(names))
+            usual = max(len(offered) - 1 - (run.layers["kind"].iloc[-1] == "logits"), 0)
+            layer = st.selectbox("Layer to embed", offered, usual, names.__getitem__, width=140)
+            download_table("Embeddings", partial(run.embeddings, layer), f"embeddings.{format}")
     words = pd.DataFrame({"text": run.graph.ids.append(pd.Index(run.graph.label_names, dtype=str))})
     if format == "csv" and export.needs_guard(words):
         st.caption(export.GUARD_NOTE)

@@ -13,13 +13,17 @@ from gcn_core.models import model_named
 from gcn_core.plots import scores
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import shortest_settings
+from gcn_core.tasks.metrics import Metric, metric_named
 from gcn_core.training.run import Run
 from gcn_core.trials.rivals import TITLES
 
 
 def outcome(run: Run) -> str:
-    parts = (("test", "test"), ("val", "validation"), ("train", "training"))
-    text = ", ".join(f"{name} {_written(run, run.score(part))}" for part, name in parts)
+    parts = [("test", "test"), ("val", "validation")]
+    parts += [("train", "training")] if run.task.metric in run.task.metrics_of("train") else []
+    text = ", ".join(
+        f"{name} {_written(run.task.selector, run.score(part))}" for part, name in parts
+    )
     metric = run.task.selector.title
     if run.untrained:
         return f"The model is untrained: no epoch beat its start. The {metric} is: {text}"
@@ -58,17 +62,21 @@ def curves(run: Run | None, baseline: Run | None) -> None:
 
 def headline(run: Run, baseline: Run | None, finished: bool, replayed: int | None) -> None:
     """On validation data, like the chart beside it: this is the score to choose settings by."""
-    title, value = f"Validation {run.task.selector.title}", run.epochs[run.epoch].val_score
+    metric, value = metric_named(run.setup.epoch_metric), run.epochs[run.epoch].val_score
+    when = ""
     if replayed is not None:
-        title, value = f"{title} at epoch {replayed}", run.epochs[replayed].val_score
+        when, value = f" at epoch {replayed}", run.epochs[replayed].val_score
     elif finished:
-        value = run.score("val")
-    st.metric(title, _written(run, value))
+        metric, value = run.task.selector, run.score("val")
+    st.metric(f"Validation {metric.title}{when}", _written(metric, value))
     if baseline:
-        name, level = TITLES[run.task.baseline], _written(run, baseline.score("val"))
+        name, level = (
+            TITLES[run.task.baseline],
+            _written(metric, baseline.score("val", metric.name)),
+        )
         lacks = "neighbours" if baseline.config.edge_features else "the graph"
         st.caption(literal(f"Without {lacks} ({name}): {level}"))
 
 
-def _written(run: Run, score: float) -> str:
-    return "none" if math.isnan(score) else run.task.selector.write(score)
+def _written(metric: Metric, score: float) -> str:
+    return "none" if math.isnan(score) else metric.write(score)

@@ -232,6 +232,8 @@ def _scores(session: Session, live: Live) -> None:
     with st.container(key="score"):
         if run := live.run:
             score.headline(run, live.baseline_run, training.finished, replayed)
+    if not applies("depth", vars(session.config)):
+        return
     score.by_depth(session, live.run, live.baseline_run, CHART)
     with st.container(key="fill"):
         if live.curve:

@@ -82,7 +82,7 @@ def listing(session: Session, run: Run | None, nodes: Ints, neighbours: Ints) ->
         download_table("Download these", found.copy, "picked.csv")
         st.button("Clear", on_click=st.session_state.pop, args=("picked_rows", None))
     st.dataframe(found.head(LISTED), hide_index=True, height=min(len(found), 5) * 35 + 38)
-    if run and run.predicts and "reasons" in run.task.offers and len(nodes) == 1:
+    if run and run.predicts and {"reasons", "ranked_list"} <= run.task.offers and len(nodes) == 1:
         reasons(session, run, session.graph.ids[nodes[0]])
 
 

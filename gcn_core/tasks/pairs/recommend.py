@@ -1,21 +1,25 @@
-"""Recommendation. An item's score for a user is the dot product of their outputs."""
+"""Recommendation: for each user, a list of the items that they do not have yet."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import normalize, softplus
+from torch.nn.functional import softplus
 
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
+from gcn_core.system.words import count_of
 from gcn_core.tasks import ranking
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.tasks.pairs import PairTask
+from gcn_core.tasks.pairs.base import PairTask, Reason, position
+from gcn_core.tasks.pairs.recommenders import Embeddings, Filter, Log, Popular, Recommender
 from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
 from gcn_core.tasks.task import (
     TEST,
@@ -24,6 +28,7 @@ from gcn_core.tasks.task import (
     Answering,
     Answers,
     Batch,
+    Output,
     Request,
     Split,
     Targets,
@@ -31,6 +36,8 @@ from gcn_core.tasks.task import (
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
 
+EVERYTHING = 3
+"""The place after the three parts."""
 SCORED_USERS = {"train": 300, "val": 5000, "test": None}
 """Ranking is the costly part of an epoch, so all but the test score use a fixed sample of users."""
 NOT_A_LOG = (
@@ -50,6 +57,14 @@ class RecommendTask(PairTask):
     )
     trivial = "popularity"
     baseline = "factorisation"
+    offers = PairTask.offers | {"reasons"}
+    learns_ids = True
+    ends = ("user", "item")
+    about_reasons = (
+        "These are the user's own items that speak most for it. For the filter, and for a new "
+        "user, an effect is that item's part of the score. For a network it is the cosine of the "
+        "two items' vectors."
+    )
     depths = (1, 2, 3, 4)
 
     @classmethod
@@ -81,6 +96,14 @@ class RecommendTask(PairTask):
         name = f"80/10/10 {how}" if given is None else f"the test file, and 90/10 {how}"
         return [Split(parts, name)]
 
+    def rivals(self) -> dict[str, Config]:
+        names = ("popular", "filter") if self.timed else ("filter",)
+        return super().rivals() | {name: for_same_data(name, self.config) for name in names}
+
+    @property
+    def timed(self) -> bool:
+        return self.graph.times is not None and self.config.split == "auto"
+
     @property
     def metrics(self) -> Sequence[str]:
         return f"recall@{self.config.top_k}", f"ndcg@{self.config.top_k}"
@@ -89,8 +112,8 @@ class RecommendTask(PairTask):
     def message_graph(self) -> Graph:
         graph, parts = self.graph, self.split.parts
         held_out = np.sort(pair_keys(graph.edges[:, parts != TRAIN], graph.num_nodes))
-        if graph.times is not None and self.config.split == "auto":
-            graph = known_before(graph, graph.times[parts == VAL].min())
+        if self.timed:
+            graph = known_before(graph, np.asarray(graph.times)[parts == VAL].min())
         return without_pairs(graph, held_out)
 
     def interactions(self, *parts: int) -> sp.csr_array:
@@ -113,14 +136,24 @@ class RecommendTask(PairTask):
         return np.sort(case.astype(np.int64) * self._wanted.shape[1] + item)
 
     @cached_property
-    def _before(self) -> list[sp.csr_array]:
-        """For each part, what users had by then."""
-        return [self.interactions(*range(part)) for part in range(4)]
+    def logs(self) -> list[Log]:
+        """What is known before each part and, last, the whole log."""
+        graph, ids = self.graph, self.graph.ids[self.graph.users :]
+        # Equally popular items go by id, not by the order of the file's rows.
+        tie_breaks = np.argsort(np.lexsort((ids.to_numpy(str), ids.str.len()))) / len(ids)
+
+        def before(part: int) -> Log:
+            rows = self.split.parts < part
+            times = np.asarray(graph.times)[rows] if self.timed else None
+            items = graph.edges[1, rows] - graph.users
+            return Log(self.interactions(*range(part)), items, times, tie_breaks)
+
+        return [before(part) for part in range(EVERYTHING + 1)]
 
     @cached_property
     def activity(self) -> Ints:
         """Each user's training interactions."""
-        return np.diff(self._before[VAL].indptr)
+        return np.diff(self.logs[VAL].matrix.indptr)
 
     @cached_property
     def cases(self) -> dict[str, Ints]:
@@ -158,47 +191,60 @@ class RecommendTask(PairTask):
         user, item, other = output.index_select(0, targets[0]).chunk(3)
         return softplus((user * (other - item)).sum(1)).mean()
 
+    @property
+    def row_loss(self) -> Literal["bpr"]:
+        return "bpr"
+
     def decays(self, blocks: int) -> list[float]:
         return [0.0] * blocks  # The penalty takes their place.
 
-    def penalty(self, first_layer: Tensor, targets: Targets) -> Tensor:
+    def penalty(self, first_layer: Tensor, output: Tensor, targets: Targets) -> Tensor:
         """L2 on the embeddings in the batch. Plain weight decay would erase those of rare items."""
         squares = first_layer.square().sum(1)
         return self.config.weight_decay * 1.5 * squares.index_select(0, targets[0]).mean()
 
-    @cached_property
-    def _tie_breaks(self) -> Floats:
-        """Under 1 an item. Equally popular items go by id, not by the order of the file's rows."""
-        ids = self.graph.ids[self.graph.users :]
-        return np.argsort(np.lexsort((ids.to_numpy(str), ids.str.len()))) / len(ids)
+    def recommender(self, output: Output) -> Recommender:
+        if isinstance(output, Recommender):
+            return output
+        return Embeddings(output[: self.graph.users], output[self.graph.users :])
+
+    def _servers(
+        self, model: Recommender, users: Ints, follows: NDArray[np.bool] | bool = False
+    ) -> Iterator[tuple[Recommender, str, Ints]]:
+        """Who makes the lists of which of ``users``, and what that is called.
+
+        The model knows nothing of a user who is −1 or has no training interaction. Such a user's
+        list ``follows`` their items, or else is the popular one.
+        """
+        cold = (users < 0) | (self.activity[users] == 0)
+        yield model, model.basis, np.flatnonzero(~cold)
+        follower = Filter() if model.needs_training else model
+        yield follower, "similar items", np.flatnonzero(cold & follows)
+        popular = model if isinstance(model, Popular) else Popular()
+        yield popular, popular.basis, np.flatnonzero(cold & ~np.asarray(follows))
 
     def _rank(
-        self, output: Tensor | None, users: Ints, seen: sp.csr_array, known: int, k: int
-    ) -> tuple[Ints, Floats]:
-        """Top lists and scores; by popularity before part ``known`` where there is no output.
+        self, model: Recommender, users: Ints, seen: sp.csr_array, part: int, k: int
+    ) -> Iterator[tuple[slice, Ints, Floats]]:
+        """With what the model may know before ``part``."""
+        learns_on = part == EVERYTHING or model.learns_on
+        log = self.logs[max(part, VAL) if learns_on else VAL]
+        history = seen if part == EVERYTHING else log.matrix[users]
+        return ranking.best_items(
+            lambda rows: model.scores(log, users[rows], history[rows]), seen, k
+        )
 
-        A user who is −1, or has no training interaction, has no embedding worth the name.
-        """
-        cold = (users < 0) | (self.activity[users] == 0) | (output is None)
-        popularity = torch.tensor(self._before[max(known, VAL)].sum(axis=0) - self._tie_breaks)
-        groups = [(cold, torch.ones(int(cold.sum()), 1).double(), popularity[:, None])]
-        if output is not None:
-            groups.append((~cold, output[users[~cold]], output[self.graph.users :]))
-        shape = (len(users), min(k, len(popularity)))
-        lists, scores = np.full(shape, -1), np.zeros(shape)
-        for group, user_vectors, item_vectors in groups:
-            places = np.flatnonzero(group)
-            for rows, best, top in ranking.best_items(user_vectors, item_vectors, seen[places], k):
-                lists[places[rows]], scores[places[rows]] = best, top
-        return lists, scores
-
-    def answer(self, output: Tensor | None, parts: Sequence[str] = PARTS) -> Answers:
+    def answer(self, output: Output, parts: Sequence[str] = PARTS) -> Answers:
         k = min(self.config.top_k, self._wanted.shape[1])
         answers = np.full((3 * self.graph.users, k), -1, np.int32)
         for part in parts:
             cases, code = self.cases[part], PARTS.index(part)
-            users = cases % self.graph.users
-            answers[cases] = self._rank(output, users, self._before[code][users], code, k)[0]
+            for model, _, own in self._servers(self.recommender(output), cases % self.graph.users):
+                users = cases[own] % self.graph.users
+                for rows, best, _ in self._rank(
+                    model, users, self.logs[code].matrix[users], code, k
+                ):
+                    answers[cases[own][rows]] = best
         return answers
 
     def score(self, answers: Answers, cases: Ints, metric: str | None = None) -> float:
@@ -213,7 +259,7 @@ class RecommendTask(PairTask):
         return "" if known else "has only new users, who all get the popular items"
 
     def guess(self) -> Answers:
-        return self.answer(None, ["test"])
+        return self.answer(Popular(), ["test"])
 
     def breakdown(self, answers: Mapping[str, Sequence[Answers]]) -> pd.DataFrame:
         table = pd.DataFrame(
@@ -236,52 +282,79 @@ class RecommendTask(PairTask):
             for g, span in spans.items()
         }
 
-    def predictions(
-        self, output: Tensor, top: int | None = None, users: Ints | None = None
-    ) -> pd.DataFrame:
-        """Each user's best items among those that the whole log does not already give them."""
-        users = np.arange(self.graph.users) if users is None else users
-        return self._table(output, self.graph.ids[users], users, self._before[3][users], top)
-
     def table(self, predictor: Answering, request: Request) -> pd.DataFrame:
-        return self.predictions(predictor.output, request.top)
+        """Each user's best items among those that the whole log does not already give them."""
+        return self._table(predictor.output, None, request, follow=not predictor.rule.early_format)
 
-    def _for_pairs(self, output: Tensor, log: Graph, top: int | None) -> pd.DataFrame:
+    def _for_pairs(self, output: Output, log: Graph, request: Request) -> pd.DataFrame:
         """Lists for the users of another log, without the items that either log gives them."""
         if not log.users:
             raise InputError(NOT_A_LOG)
-        first, names = self.graph.users, log.ids[: log.users]
-        users = self.graph.ids[:first].get_indexer(names)
+        return self._table(output, log, request)
+
+    def _histories(self, log: Graph | None) -> tuple[pd.Index, Ints, sp.csr_array]:
+        """The users of ``log`` or else our own, their positions or −1, and all their items."""
+        first, whole = self.graph.users, self.logs[EVERYTHING].matrix
+        if log is None:
+            return self.graph.ids[:first], np.arange(first), whole
+        users = self.graph.ids[:first].get_indexer(log.ids[: log.users])
         item = self.graph.ids[first:].get_indexer(log.ids[log.edges[1]])
-        seen = sp.diags_array((users >= 0).astype(float)) @ self._before[3][users]
+        seen = sp.diags_array((users >= 0).astype(float)) @ whole[users]
         news = (np.ones((item >= 0).sum()), (log.edges[0, item >= 0], item[item >= 0]))
-        return self._table(output, names, users, seen + sp.csr_array(news, seen.shape), top)
+        both = seen + sp.csr_array(news, seen.shape) > 0
+        return log.ids[: log.users], users, sp.csr_array(both, dtype=np.float32)
 
     def _table(
-        self, output: Tensor, names: pd.Index, users: Ints, seen: sp.csr_array, top: int | None
+        self, output: Output, log: Graph | None, request: Request, follow: bool = True
     ) -> pd.DataFrame:
-        lists, scores = self._rank(output, users, seen, 3, top or self.config.top_k)
+        names, users, seen = self._histories(log)
+        if request.id is not None:
+            one = [position(names, request.id, "user")]
+            names, users, seen = names[one], users[one], seen[one]
+        shape = len(users), min(request.top or self.config.top_k, seen.shape[1])
+        lists, scores, bases = np.full(shape, -1), np.zeros(shape), np.full(len(users), "", object)
+        follows = follow & (np.diff(seen.indptr) > 0)
+        for model, basis, own in self._servers(self.recommender(output), users, follows):
+            for rows, best, top in self._rank(model, users[own], seen[own], EVERYTHING, shape[1]):
+                counted = isinstance(model, Popular)
+                lists[own[rows]], scores[own[rows]] = best, np.ceil(top) + 0 if counted else top
+            bases[own] = basis
         row, rank = np.nonzero(lists >= 0)
-        cold = (users < 0) | (self.activity[users] == 0)
         return pd.DataFrame(
             {
                 "user": names[row],
                 "rank": rank + 1,
                 "item": self.graph.ids[self.graph.users + lists[row, rank]],
-                "score": np.where(cold[row], np.ceil(scores[row, rank]), scores[row, rank]),
-                "basis": np.where(cold[row], "popularity", "model"),
+                "score": scores[row, rank],
+                "basis": bases[row].astype(str),
             }
         )
+
+    def reasons(
+        self, output: Output, listed: pd.DataFrame, graph: Graph | None
+    ) -> Iterator[list[Reason]]:
+        (names, users, seen), ids = self._histories(graph), self.graph.ids[self.graph.users :]
+        log = self.logs[EVERYTHING]
+        for user, item in zip(listed["user"], listed["item"], strict=True):
+            row, item = position(names, user, "user"), position(ids, item, "item")
+            had = seen[[row]].indices
+            servers = self._servers(self.recommender(output), users[[row]], len(had) > 0)
+            effects = next(m for m, _, own in servers if len(own)).affinities(log, had, item)
+            best = np.argsort(-effects, kind="stable")[: np.count_nonzero(effects > 0)]
+            popular = Reason("popular item", ids[item], count_of(log.counts[item], "user"), 0.0)
+            yield [Reason("their item", ids[had[k]], "", effects[k]) for k in best] or [popular]
 
     def notes(self) -> Iterator[str]:
         yield from super().notes()
         graph, config = self.graph, self.config
-        if config.split_seed and config.split == "auto" and graph.times is not None:
+        if config.split_seed and self.timed:
             yield "The log is split by time, so split_seed has no effect."
         if config.top_k >= graph.num_nodes - graph.users:
             yield "top_k covers every item, so any model has full recall. Lower it."
 
     def choices(self, inputs: str) -> str:
+        if not applies("weight_decay", vars(self.config)):
+            return inputs
         return f"{inputs} Weight decay: {self.config.weight_decay:g}."
 
     def history(self, user: int) -> pd.DataFrame:
@@ -291,14 +364,14 @@ class RecommendTask(PairTask):
         items = self.graph.ids[self.graph.edges[1, rows]]
         return pd.DataFrame({"item": items, "split": np.array(PARTS)[self.split.parts[rows]]})
 
-    def similar(self, output: Tensor, item: int, top: int = 10) -> pd.DataFrame:
-        """The items whose outputs have the highest cosine with this one's."""
-        unit = normalize(output[self.graph.users :])
-        cosines = (unit @ unit[item]).numpy()
-        order = np.argsort(-cosines, kind="stable")
+    def similar(self, output: Output, item: int, top: int = 10) -> pd.DataFrame:
+        """The items that the model takes to be most like this one."""
+        model, ids = self.recommender(output), self.graph.ids[self.graph.users :]
+        model = Filter() if isinstance(model, Popular) else model
+        likeness = model.affinities(self.logs[EVERYTHING], np.arange(len(ids)), item)
+        order = np.argsort(-likeness, kind="stable")
         order = order[order != item][:top]
-        names = self.graph.ids[self.graph.users + order]
-        return pd.DataFrame({"item": names, "cosine": cosines[order]})
+        return pd.DataFrame({"item": ids[order], "likeness": likeness[order]})
 
 
 def _shuffled_within_users(user: Ints, seed: int) -> Floats:

@@ -1,0 +1,1 @@
+"""The tasks whose answer is a list: missing links, facts, and items for users."""
