@@ -140,7 +140,7 @@ def test_a_continuous_label_is_a_number_until_it_is_binned(result, shared):
 def test_recommend(result):
     found = result("train --dataset shop --epochs 3 --top-k 5 --save r.gcnrun")
     assert set(found["test"]) == {"recall@5", "ndcg@5"}
-    assert set(found["baselines"]) == {"factorisation", "popularity"}
+    assert set(found["baselines"]) == {"factorisation", "popularity", "popular", "filter"}
     assert sum(group["users"] for group in found["by_activity"]) > 200
     assert len(result("predict r.gcnrun --top 2")["predictions"]) == 800
 
@@ -148,7 +148,14 @@ def test_recommend(result):
 def test_link(result, sample):
     edges = f"--edges {sample['edges']}"
     found = result(f"train {edges} --task link --epochs 3 --save r.gcnrun")
-    assert set(found["baselines"]) == {"mlp", "common_neighbours", "adamic_adar", "chance"}
+    assert set(found["baselines"]) == {
+        "mlp",
+        "common_neighbours",
+        "adamic_adar",
+        "resource_allocation",
+        "neighbours",
+        "chance",
+    }
     assert len(result(f"predict r.gcnrun {edges}")["predictions"]) == 245
 
 

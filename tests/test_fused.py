@@ -213,7 +213,7 @@ def test_a_kernel_that_fails_leaves_exactly_the_plain_run_and_one_notice(kernel,
     with pytest.warns(UserWarning, match="plain layers.*No space") as notices:
         first, second = (gcn_core.train(graph, epochs=5) for _ in range(2))
     assert len(notices) == 1
-    monkeypatch.setattr(backends, "_compiles", lambda learner: False)
+    monkeypatch.setattr(backends, "_twin", lambda learner: "")
     assert first.epochs == second.epochs == gcn_core.train(graph, epochs=5).epochs
 
 

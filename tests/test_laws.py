@@ -21,7 +21,7 @@ from gcn_core.settings.scopes import TASKS, model_scope
 from gcn_core.tasks.task import TEST
 from gcn_core.training.loop import finish, fit_split
 from gcn_core.training.new_data import read_like
-from gcn_core.training.run import write_run
+from gcn_core.training.stored import write_run
 from gcn_core.trials import workers
 from gcn_core.trials.trial import Trial
 

@@ -18,7 +18,7 @@ from gcn_core.cli import main
 from gcn_core.tasks.target import Problem
 from gcn_core.training import memory
 from gcn_core.training.layerless import columns, forest
-from gcn_core.training.run import write_run
+from gcn_core.training.stored import write_run
 from gcn_core.values.features import Attributes, FeatureSpec, dense
 from gcn_core.values.graph import change_edges
 
@@ -175,7 +175,7 @@ def test_what_needs_a_network_is_refused(model, sample):
         gcn_core.train(graph, model=model, tune=True)
     with pytest.raises(InputError, match="no labels"):
         gcn_core.train(gcn_core.read(sample["edges"]), model=model)
-    for task in ("link", "graph")[: 1 + (model == "labelprop")]:
+    for task in ("link", "graph") if model == "labelprop" else ("triple",):
         with pytest.raises(InputError, match=f"does not suit task={task}"):
             gcn_core.train(graph, model=model, task=task)
 

@@ -26,7 +26,7 @@ from gcn_core.settings.presets import configure
 from gcn_core.settings.scopes import MODELS, TASKS
 from gcn_core.training import backends, memory
 from gcn_core.training.learner import Learner
-from gcn_core.training.run import write_run
+from gcn_core.training.stored import write_run
 from gcn_core.values.features import dense
 from gcn_core.values.graph import change_edges
 
@@ -35,6 +35,10 @@ CASES = [(model, task) for task in TASKS for model in choices("model", task)]
 each_case = pytest.mark.parametrize(("model", "task"), CASES)
 FIRST_CASES = [next(case for case in CASES if case[0] == model) for model in MODELS]
 each_model = pytest.mark.parametrize(("model", "task"), FIRST_CASES)
+each_with_output = pytest.mark.parametrize(
+    ("model", "task"),
+    [case for case in FIRST_CASES if model_named(case[0]).layered or case[1] == "node"],
+)
 each_network = pytest.mark.parametrize(
     ("model", "task"), [case for case in FIRST_CASES if model_named(case[0]).layered]
 )
@@ -49,7 +53,8 @@ def graph_for(task):
     else:
         graph = gcn_core.read(DATA / "sample_edges.csv", DATA / "sample_nodes.csv")
     kinds = np.arange(graph.num_edges) % 2
-    return replace(graph, triples=np.vstack([graph.edges, kinds]), relations=("a", "b"))
+    typed = replace(graph, triples=np.vstack([graph.edges, kinds]), relations=("a", "b"))
+    return replace(typed, rows=None) if task == "triple" else typed
 
 
 def quick(model, task, **settings):
@@ -73,7 +78,7 @@ def reopened(run):
     return gcn_core.open_run(file)
 
 
-@each_model
+@each_with_output
 def test_it_learns_and_every_view_works(model, task):
     run = gcn_core.train(graph_for(task), **quick(model, task, epochs=40))
     assert run.history["train_loss"].iloc[-1] < run.history["train_loss"].iloc[0]
@@ -92,13 +97,15 @@ def test_it_saves_and_gives_the_same_under_a_float64_default(model, task):
     assert run.epochs[0] != run.epochs[-1]
     with float64_default():
         again, opened = gcn_core.train(graph_for(task), **quick(model, task)), reopened(run)
-        assert again.epochs == opened.epochs == run.epochs
+        assert again.history.equals(run.history) and opened.history.equals(run.history)
         found = opened.predictions(), opened.task.heuristics()
     pd.testing.assert_frame_equal(found[0], run.predictions())
     np.testing.assert_equal(found[1], run.task.heuristics())
 
 
-@each_model
+@pytest.mark.parametrize(
+    ("model", "task"), [case for case in FIRST_CASES if "depth" not in MODELS[case[0]].ignores]
+)
 def test_it_sweeps(model, task):
     settings = quick(model, task)
     depth = settings.pop("depth")
@@ -138,7 +145,7 @@ def test_its_memory_estimate_covers_what_training_keeps(model, task):
     assert used < memory.needed(graph, run.config) < 50 * used
 
 
-@each_model
+@each_with_output
 def test_it_reads_of_the_graph_what_it_says(model, task):
     graph, says = graph_for(task), model_named(model)
 
@@ -161,7 +168,7 @@ def test_each_of_its_settings_acts_and_the_others_are_refused(model, task):
     graph, base = graph_for(task), configure(**quick(model, task))
     needed = {"skip": "initial", "dropout": 0.5}  # For alpha and input_dropout to act.
     base = base.but(**{name: value for name, value in needed.items() if applies(name, vars(base))})
-    before = gcn_core.train(graph, **vars(base)).epochs
+    before = gcn_core.train(graph, **vars(base)).history
     for name in sorted({name for other in MODELS for name in MODELS[other].settings}):
         now, setting = getattr(base, name), SETTINGS[name]
         if setting.type is str:
@@ -171,7 +178,8 @@ def test_each_of_its_settings_acts_and_the_others_are_refused(model, task):
         if name == "summaries" and name in MODELS[model].settings:
             continue  # It acts on related tables, and is tested there.
         if name in MODELS[model].settings:
-            assert gcn_core.train(graph, **vars(base.but(**{name: other}))).epochs != before, name
+            after = gcn_core.train(graph, **vars(base.but(**{name: other}))).history
+            assert not after.equals(before), name
         else:
             with pytest.raises(InputError, match=f"no effect with model={model}"):
                 base.but(**{name: other})

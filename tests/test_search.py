@@ -137,11 +137,12 @@ def test_the_command_repeats_a_winner_that_names_a_rare_class(tmp_path, capsys):
 def test_each_task_has_a_list_whose_moves_are_valid(name, settings):
     graph = gcn_core.load(name)
     result = gcn_core.search(graph, trials=2, **settings)
-    assert "without the graph" in result.sentence or not result.best_depth
+    assert "without the graph" in result.sentence or not result.policy.baseline(result.trials)
     assert len(result.predictions())
     for family in result.policy.families:
         first = family.first(graph, result.policy.task.config)
-        assert first not in (moves := list(family.moves(graph, first, improving=True))) and moves
+        moves = list(family.moves(graph, first, improving=True))
+        assert first not in moves and bool(moves) == bool(family.depths or family.axes)
 
 
 def test_a_model_that_would_not_fit_is_sampled_or_skipped(blocks, monkeypatch):

@@ -12,7 +12,7 @@ from scipy.stats import chi2_contingency
 
 import gcn_core
 from gcn_core import Config, Graph, InputError
-from gcn_core.settings.presets import PRESETS
+from gcn_core.settings.presets import presets_for
 from gcn_core.settings.scopes import MODELS
 from gcn_core.training.loop import fit
 from gcn_core.training.predictor import Rule
@@ -82,7 +82,7 @@ def test_an_overflow_stops_training_and_says_why(depth):
     assert len(run.layers) == depth + 1
 
 
-@pytest.mark.parametrize("preset", [name for name in PRESETS if name not in MODELS])
+@pytest.mark.parametrize("preset", [name for name in presets_for("node") if name not in MODELS])
 def test_every_recipe_learns_and_every_view_works(preset, sample):
     run = gcn_core.train(gcn_core.read(**sample), preset=preset, depth=3, epochs=40)
     assert run.history["train_loss"].iloc[-1] < run.history["train_loss"].iloc[0]

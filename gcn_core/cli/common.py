@@ -32,7 +32,7 @@ def graph_from(
                 f"{flag(others[0])} is for your own files, and cannot go with --dataset."
             )
         return gcn_core.load(arguments.dataset)
-    if not files.keys() & {"edges", "graph", "tables", "link_by", "smiles"}:
+    if not (read or files.keys() & {"edges", "graph", "tables", "link_by", "smiles"}):
         raise InputError(
             "Name a graph with --dataset NAME, --edges FILE, --graph FILE or --tables FILE."
         )

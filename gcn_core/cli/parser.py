@@ -49,7 +49,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         )
         if name != "app":
             sub.add_argument("--json", action="store_true", default=False, help="Print JSON.")
-            _add_data(sub.add_argument_group("data"))
+            _add_data(sub, name == "predict")
         group = sub.add_argument_group("settings")
         if "model" in settings:
             group.add_argument("--preset", choices=PRESETS, help="A recipe; flags override it.")
@@ -76,6 +76,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     add("--compare-random", action="store_true", help="Also score on a random split.")
     add("--no-baselines", action="store_true", help="Skip the baselines.")
     add("--predictions", metavar="FILE", help=f"Write the predictions to {_TABLE}.")
+    _add_final(add)
     _add_prediction(add)
     add("--plot", metavar="FILE", help="Write calibration, or predicted against true, as .html.")
     add("--embeddings", metavar="FILE", help=f"Write one layer's activations to {_TABLE}.")
@@ -98,6 +99,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     add("--trials", type=int, metavar="N", help="Train N models instead, repeatably.")
     _add_workers(add)
     add("--predictions", metavar="FILE", help=f"Write the winner's predictions to {_TABLE}.")
+    _add_final(add)
     _add_ranking(add)
     add("--save", metavar="FILE", help="Save the winner, for predict and the dashboard.")
     add("--out", metavar="FILE", help=f"Write the whole leaderboard to {_TABLE}, or to .tex.")
@@ -110,10 +112,11 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     add("--remedies", action="store_true", help="Also try and rank the remedies.")
 
     add = command("predict", "Score a graph with a saved run; without data flags, its own graph.")
-    add("--model", type=_own_name, metavar=_LAYER, help="The run's layer, if it is your own.")
     add("run", metavar="RUN", help="A file from train --save or from the dashboard.")
     add("--out", metavar="FILE", help=f"Write {_TABLE}, not CSV on standard output.")
+    add("--add", action="store_true", help="The files hold only what is new: join it to the rest.")
     _add_prediction(add)
+    add("--model", type=_own_name, metavar=_LAYER, help="The run's layer, if it is your own.")
 
     add = command("report", "Write one HTML file with scores, layers, depth and cause.", SETTINGS)
     _add_sweep(add, seeds=3)
@@ -157,7 +160,20 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _add_data(group: Any) -> None:
+def _add_final(add: Callable[..., Any]) -> None:
+    about = "Predict and save with a model that then learns from everything, and is calibrated."
+    add("--final", action="store_true", help=about)
+    about = "With the final model, add a set or a range that holds the truth so often, such as 0.9."
+    add("--coverage", type=float, metavar="SHARE", help=about)
+
+
+def _add_data(parser: ArgumentParser, for_saved_run: bool) -> None:
+    group = options = parser.add_argument_group("data")
+    if for_saved_run:
+        options = parser.add_argument_group("reading", "The run knows these. A flag overrides it.")
+        parser.usage = (
+            "%(prog)s RUN [--edges FILE] [--nodes FILE] [--tables FILE] [--add] [--out FILE] ..."
+        )
     group.add_argument(
         "--dataset",
         metavar="NAME",
@@ -167,7 +183,7 @@ def _add_data(group: Any) -> None:
     for name, about in FILES.items():
         group.add_argument(flag(name), metavar="FILE", help=about, **_SEVERAL.get(name, {}))
     for option in OPTIONS.values():
-        _add_field(group, option)
+        _add_field(options, option)
 
 
 def _add_prediction(add: Callable[..., Any]) -> None:

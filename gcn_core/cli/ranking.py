@@ -18,6 +18,7 @@ from gcn_core.tasks.pairs.base import position
 from gcn_core.tasks.shortlist import calibration, position_of
 from gcn_core.tasks.task import Request
 from gcn_core.training import reasons
+from gcn_core.training.final import check_coverage
 from gcn_core.training.run import Run, reasons_of
 from gcn_core.values.graph import Graph
 
@@ -29,6 +30,11 @@ def check(arguments: Namespace, graph: Graph) -> None:
     task = task_named(getattr(arguments, "task", graph.task))
     if getattr(arguments, "top", 1) < 1 or not 0 <= getattr(arguments, "threshold", 0) <= 1:
         raise InputError("--top must be at least 1, and --threshold from 0 to 1.")
+    check_coverage(getattr(arguments, "coverage", None), task)
+    if getattr(arguments, "explain", None) == "" and "pairs" not in task.offers:
+        lists = len(graph.label_names) if "of" not in arguments else 1
+        lists = 1 if graph.label_kind == "classes" and lists == 2 else lists
+        reasons.check_length(lists * min(getattr(arguments, "top", TOP), graph.num_cases))
     if "for_id" in arguments and "id" not in task.options:
         raise InputError(
             "--for narrows a list of links, facts or items. For a label, use --explain."
@@ -43,6 +49,10 @@ def check(arguments: Namespace, graph: Graph) -> None:
         position_of(graph.label_names, arguments.of)
     for id in filter(None, given(arguments, "explain", "for_id").values()):
         position(graph.ids[: graph.users or None], id, "user" if graph.users else "node")
+
+
+def wants_final(arguments: Namespace) -> bool:
+    return "final" in arguments or "coverage" in arguments
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,14 @@ class Requested:
             text.append(common.text_table(self.table.head(SHOWN), write_number) + rest)
         if node := getattr(self.arguments, "explain", ""):
             result["reasons"] = run.explain(node, getattr(self.arguments, "of", None), self.graph)
-            table = common.text_table(result["reasons"], "{:+.3g}".format)
+            table = common.text_table(_readable(result["reasons"]), "{:+.3g}".format)
             text += [f"Reasons for {node}:\n{table}", reasons_of(run, self.graph).caption]
         return text
+
+
+def _readable(found: pd.DataFrame) -> pd.DataFrame:
+    return (
+        found[["effect", "of", "words"]].rename(columns={"words": "reason"})
+        if "words" in found
+        else found
+    )

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import torch
@@ -20,6 +20,7 @@ from gcn_core.tasks.metrics import metric_named, per_class
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.task import Rule
 from gcn_core.training import repeat
+from gcn_core.training.loop import finalised
 from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads
 from gcn_core.values.graph import PARTS
@@ -34,6 +35,8 @@ def run(arguments: Namespace) -> None:
         runs = _train(arguments)
         # Files, the confusion matrix and the command are of the seed that is best on validation.
         chosen = max(runs, key=lambda run: run.score("val")) if runs[0].predicts else runs[0]
+        if ranking.wants_final(arguments):
+            chosen = _final(arguments, chosen)
         requested = ranking.Requested(arguments, chosen)
         _write_files(requested, outputs)
         _show(requested, runs, outputs)
@@ -43,7 +46,7 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
     arguments, chosen = requested.arguments, requested.run
     layers, model = mean_layers([run.layers for run in runs]), chosen.setup.model
     scores = {part: pd.DataFrame([run.scores(part) for run in runs]) for part in PARTS}
-    warnings = list(dict.fromkeys(warning for run in runs for warning in run.warnings))
+    warnings = list(dict.fromkeys(warning for run in (*runs, chosen) for warning in run.warnings))
     common.warn(warnings)
     result = {
         "config": runs[0].config,
@@ -66,6 +69,7 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
         "command": repeat.command(chosen, **given(arguments, "threshold")),
         "warnings": list(dict.fromkeys([*chosen.graph.report.warnings, *warnings])),
         "untrained": chosen.untrained,
+        "final": chosen.refitted and chosen.refitted.describe(),
     }
     shown = ["name", "mean_cosine", "dirichlet_energy", "effective_rank", "zero_rows", "collapsed"]
     text, details = [], []
@@ -116,6 +120,14 @@ def _train(arguments: Namespace) -> list[Run]:
     if "threshold" in arguments and first.threshold is not None:
         return [replace(run, rule=Rule(arguments.threshold)) for run in runs]
     return runs
+
+
+def _final(arguments: Namespace, run: Run) -> Run:
+    steps = finalised(run, getattr(arguments, "coverage", None))
+    run = cast(Run, api.follow(steps, True, "final model"))
+    if run.rule and run.refitted:  # The threshold that was given holds for it too.
+        return replace(run, refitted=replace(run.refitted, rule=run.rule))
+    return run
 
 
 def _write_files(requested: ranking.Requested, outputs: Outputs) -> None:

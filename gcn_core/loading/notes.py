@@ -17,6 +17,10 @@ class Used(NamedTuple):
     option: str
 
 
+class OfWhole(str):
+    """A warning that holds only if the files are a whole graph, and not rows to add to one."""
+
+
 Note: TypeAlias = str | Change | Role | Used
 """Plain text is a warning."""
 
@@ -35,6 +39,9 @@ class Notes(list[Note]):
 
     def itemise(self, what: str, names: Iterable[str]) -> None:
         self.extend(itemised(what, names))
+
+    def of_whole(self) -> list[Note]:
+        return [OfWhole(note) if isinstance(note, str) else note for note in self]
 
     def without_warnings(self) -> list[Note]:
         return [note for note in self if not isinstance(note, str)]

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from gcn_core.loading.formats.files import file_name, is_file
-from gcn_core.loading.notes import Notes, Used
+from gcn_core.loading.notes import Notes, OfWhole, Used
 from gcn_core.loading.options import ReadOptions, flag
 from gcn_core.loading.routes import graph_of, pieces_of
 from gcn_core.system import machine
@@ -73,8 +73,11 @@ def read(
     return read_by(None, **inputs, tables=tables, items=items, test_edges=test_edges, **options)
 
 
-def read_by(schema: Schema | None, /, **arguments: Any) -> Graph:
-    """``read``, which follows the ``schema`` of other files wherever its arguments are silent."""
+def read_by(schema: Schema | None, whole: bool = True, /, **arguments: Any) -> Graph:
+    """``read``, which follows the ``schema`` of other files wherever its arguments are silent.
+
+    Files that are not the ``whole`` graph get no warnings about its shape.
+    """
     inputs = {part: arguments[part] for part in _INPUTS if arguments.get(part) is not None}
     chosen = ReadOptions.of({k: v for k, v in arguments.items() if k not in _INPUTS})
     built = graph_of(inputs, chosen, schema, notes := Notes())
@@ -83,7 +86,7 @@ def read_by(schema: Schema | None, /, **arguments: Any) -> Graph:
     if drawn and built.schema.dates:
         notes.warn(built.schema.undated_split)
 
-    notes = Notes(dict.fromkeys(notes))
+    notes = Notes(note for note in dict.fromkeys(notes) if whole or not isinstance(note, OfWhole))
     roles = [note for note in notes if isinstance(note, Role)]
     paths = {part: _paths(given, part) for part, given in inputs.items()}
     report = replace(

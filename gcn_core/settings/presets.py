@@ -76,7 +76,7 @@ def configure(preset: str | None = None, **settings: Any) -> Config:
     if "model" in settings:
         preset = preset or Config(task, settings["model"]).model
     preset = preset or kind.default_preset
-    if _recipe(preset).get("depth") == 0 < kind.least_depth:
+    if preset == TASKS["triple"].default_preset != kind.default_preset:
         raise InputError(f"preset={preset} does not suit task={task}. Choose another.")
     base = Config(**_recipe(preset)).but(task=task)
     recipe = model_scope(base.model).recipes.get(task, kind.recipe)

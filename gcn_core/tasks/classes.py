@@ -25,6 +25,7 @@ class Classes(Target):
     """Answers are logits, or anything else that orders the classes as logits do."""
 
     guessed = "majority"
+    exclusive = True
 
     def __post_init__(self) -> None:
         if np.count_nonzero(self.sizes) < 2:

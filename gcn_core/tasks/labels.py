@@ -16,19 +16,31 @@ from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.number import Number
 from gcn_core.tasks.shortlist import Check, checked, likeliest, with_keys
-from gcn_core.tasks.splits import split_column
+from gcn_core.tasks.splits import every_label, split_column
 from gcn_core.tasks.subgraphs import after_training, at_training
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
-from gcn_core.tasks.task import Answering, Answers, Request, Task, Tested, Validated
+from gcn_core.tasks.task import (
+    TEST,
+    TRAIN,
+    VAL,
+    Answering,
+    Answers,
+    Request,
+    Split,
+    Task,
+    Tested,
+    Validated,
+)
 from gcn_core.values.features import Floats, Ints, Matrix
-from gcn_core.values.graph import PARTS, Graph
+from gcn_core.values.graph import PARTS, Graph, shared
 
 TARGETS: dict[str, type[Target]] = {"classes": Classes, "number": Number, "tags": Tags}
 MOST_CASES = 20_000
 """About the most cases that a quick rival trains on, or validates on. All test cases are scored."""
 MOST_TREES = 1500
 """A round grows a tree for each class, so many classes get fewer rounds."""
+FINAL_FOLDS = 5
 GRAPHLESS_TREES, HISTORY = "trees_without_graph", "history"
 NO_LABELS = (
     "The graph has no labels. Give it a node table and name the label column (--label), or choose "
@@ -38,8 +50,8 @@ NO_LABELS = (
 
 @dataclass(frozen=True, eq=False)
 class LabelTask(Task):
-    unthinned: Ints | None = None
-    """The training cases before they were thinned."""
+    readable: Ints | None = None
+    """The cases whose labels may be read, if those are more than the training cases."""
 
     options = frozenset({"threshold", "top", "of"})
     offers = frozenset({"ranked_list", "file_splits"})
@@ -109,12 +121,35 @@ class LabelTask(Task):
             classes = pd.Series(cases).groupby(self.target.strata[cases])
             kept = classes.cumcount() < classes.transform("size") * MOST_CASES / len(cases)
             parts[cases[~kept]] = -1
-        return replace(self, split=self.split._replace(parts=parts), unthinned=self.known)
+        return replace(self, split=self.split._replace(parts=parts), readable=self.known)
+
+    def refits(self) -> list[Self]:
+        """Groups must stay apart, and only the parts that there are keep them so."""
+        splits = every_label(self.y, FINAL_FOLDS, self.config.split_seed)
+        if split_column(self.graph, self.config) and not self.dated:
+            parts = self.split.parts
+            held = [part for part in (VAL, TEST) if (parts == part).any()]
+            own = (np.select([self.y < 0, parts == part], [-1, VAL], TRAIN) for part in held)
+            splits = [split._replace(parts=one) for split, one in zip(splits, own, strict=False)]
+        return [self.with_split(split) for split in splits]
+
+    def with_split(self, split: Split) -> Self:
+        """With dates, training now goes on to the last."""
+
+        def up_to_date() -> Graph:
+            return replace(self.graph, split_ends=np.full(3, np.asarray(self.graph.split_ends)[-1]))
+
+        graph = shared(self.graph, "up to date", (), up_to_date) if self.dated else self.graph
+        return type(self)(graph, self.config, split)
+
+    def knowing_all(self) -> Self:
+        """For a trained model that reads labels, once no label is needed to judge it."""
+        return replace(self, readable=np.flatnonzero(self.y >= 0))
 
     @property
     def known(self) -> Ints:
         """The cases whose labels a model may read."""
-        return self.cases["train"] if self.unthinned is None else self.unthinned
+        return self.cases["train"] if self.readable is None else self.readable
 
     def count(self, graph: Graph) -> int:
         """How many of ``ids(graph)``, the first, are of the kind that has labels."""
@@ -191,8 +226,8 @@ class LabelTask(Task):
             return with_keys(ranked, self.graph)
         split = np.array([*PARTS, ""])[self.split.parts]
         split[tested] = "test"
-        table = self._named(self.graph, expected, request.threshold)
-        place = 2 + ("confidence" in table)
+        table = self._named(self.graph, expected, predictor, request.threshold)
+        place = 2 + len({"confidence", "set", "low", "high"} & {*table.columns[:4]})
         table.insert(place, "label", per_example(self.graph, self.graph.labels())[: len(table)])
         table.insert(place + 1, "split", split[: len(table)])
         return table
@@ -219,13 +254,18 @@ class LabelTask(Task):
         cases = np.arange(self.count(graph))  # It refuses the wrong kind of graph.
         expected = predictor.expected(graph)
         if not request.top:
-            return self._named(graph, expected, request.threshold)
+            return self._named(graph, expected, predictor, request.threshold)
         if graph.y is not None and (unknown := per_example(graph, graph.y)[cases] < 0).any():
             cases = cases[unknown]
         return with_keys(likeliest(self.target, self.ids(graph), expected, cases, request), graph)
 
-    def _named(self, graph: Graph, expected: Floats, threshold: float | None) -> pd.DataFrame:
-        table = self.target.table(expected[: self.count(graph)], threshold)
+    def _named(
+        self, graph: Graph, expected: Floats, predictor: Answering, threshold: float | None
+    ) -> pd.DataFrame:
+        expected = expected[: self.count(graph)]
+        table = self.target.table(expected, threshold)
+        for k, (name, column) in enumerate(predictor.covering(expected).items()):
+            table.insert(1 + ("confidence" in table) + k, name, column)
         table.insert(0, "id", self.ids(graph)[: len(table)])
         return with_keys(table, graph)
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from gcn_core.system.errors import InputError
+from gcn_core.tasks.calibration import Calibration
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.task import Answers, Targets, Tested
@@ -121,6 +122,16 @@ class Number(Target):
         if threshold is not None:
             raise InputError("A threshold has no effect on a number. Leave it out.")
         return pd.DataFrame({"predicted": expected[:, 0]})
+
+    def calibration(self, expected: Floats, cases: Ints) -> Calibration:
+        return Calibration()
+
+    def misfits(self, expected: Floats, cases: Ints) -> Floats:
+        return abs(self._scaled(expected) - self._scaled(self.y[cases]))[:, 0]
+
+    def covering(self, expected: Floats, bound: float) -> pd.DataFrame:
+        low, high = (self.expected(self._scaled(expected) + side)[:, 0] for side in (-bound, bound))
+        return pd.DataFrame({"low": low, "high": high})
 
     def rescaled(self, answers: Answers, other: Self) -> Answers:
         return self._scaled(other.expected(answers))

@@ -1,6 +1,6 @@
 """The likeliest cases for a class or a tag, and how far such a list can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -77,8 +77,7 @@ def _held_out(target: Target, tested: Tested, request: Request, pool: int) -> pd
     from a smaller pool reaches further down, so ``same_share`` cuts the test cases equally deep.
     """
     rows = []
-    for k in sought(target, request.of):
-        expected, actual = _pairs(target, tested, k)
+    for k, expected, actual in _pairs(target, tested, request.of):
         if len(ranked := actual[_ranked(expected)]):
             top = int(request.top or 1)
             alike = max(round(min(top / pool, 1) * len(ranked)), 1)
@@ -111,17 +110,20 @@ def _sentence(target: Target, found: pd.DataFrame, request: Request, pool: int) 
 
 def calibration(target: Target, tested: Tested, of: str | None = None) -> pd.DataFrame:
     """Test cases in bins of their probability, beside the share that turned out right."""
-    pairs = [_pairs(target, tested, k) for k in sought(target, of)]
-    expected, actual = (np.concatenate(side) for side in zip(*pairs, strict=True))
+    _, *sides = zip(*_pairs(target, tested, of), strict=True)
+    expected, actual = map(np.concatenate, sides)
     bins = np.minimum(expected * BINS, BINS - 1).astype(int)
     groups = pd.DataFrame({"probability": expected, "right": actual}).groupby(bins)
     return groups.mean().assign(count=groups.size()).reset_index(drop=True)
 
 
-def _pairs(target: Target, tested: Tested, name: int) -> tuple[Floats, Floats]:
+def _pairs(target: Target, tested: Tested, of: str | None) -> Iterator[tuple[int, Floats, Floats]]:
+    """Each name that is sought, with what is expected and true of the cases where that is known."""
     answers, cases = tested
-    actual = target.actual(cases)[:, name].astype(np.float64)
-    return target.expected(answers[cases])[~np.isnan(actual), name], actual[~np.isnan(actual)]
+    expected, actual = target.expected(answers[cases]), target.actual(cases).astype(np.float64)
+    for k in sought(target, of):
+        known = ~np.isnan(actual[:, k])
+        yield k, expected[known, k], actual[known, k]
 
 
 def _ranked(expected: Floats) -> Ints:

@@ -63,6 +63,17 @@ def folds(y: Ints, config: Config) -> list[Split]:
     ]
 
 
+def every_label(y: Ints, count: int, seed: int) -> list[Split]:
+    """Stratified folds without a test part. Each validates once, while the others train."""
+    dealt = np.concatenate(_shuffled_classes(y, y >= 0, np.random.default_rng(seed)))
+    fold, count = np.full(len(y), -1), min(count, len(dealt))
+    fold[dealt] = np.arange(len(dealt)) % count
+    return [
+        Split(np.select([fold < 0, fold == k], [-1, VAL], TRAIN), f"final fold {k + 1}")
+        for k in range(count)
+    ]
+
+
 def rotations(split: Split, y: Ints, count: int) -> list[Split]:
     """Splits of the same sizes, in which other training cases validate. Test cases stay out."""
     rng, found = np.random.default_rng(0), [split.parts.copy() for _ in range(count)]

@@ -12,8 +12,10 @@ from torch import Tensor
 
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
+from gcn_core.tasks.calibration import Calibration
 from gcn_core.tasks.task import Answers, Targets, Tested
 from gcn_core.values.features import Floats, Ints
+from gcn_core.values.outcome import Outcome
 
 
 class Problem(NamedTuple):
@@ -38,6 +40,8 @@ class Target(ABC):
 
     guessed: ClassVar[str]
     """The name of the heuristic behind ``guess``."""
+    exclusive: ClassVar[bool] = False
+    """Whether a case has exactly one of the ``names``."""
 
     def __post_init__(self) -> None:
         if not len(self.cases["val"]):
@@ -117,6 +121,23 @@ class Target(ABC):
     @abstractmethod
     def table(self, expected: Floats, threshold: float | None) -> pd.DataFrame:
         """A row of predictions for each row of what is ``expected``."""
+
+    def calibration(self, expected: Floats, cases: Ints) -> Calibration:
+        """For what is ``expected`` of cases that were held out."""
+        return Calibration.fit(expected, self.actual(cases), self.exclusive)
+
+    def misfits(self, expected: Floats, cases: Ints) -> Floats:
+        """The least ``bound`` at which ``covering`` would hold each case's truth."""
+        return np.where(self.actual(cases) == 1, self._doubts(expected), 0).max(axis=1)
+
+    def covering(self, expected: Floats, bound: float) -> pd.DataFrame:
+        inside = 1.0 * (self._doubts(expected) <= bound)
+        return pd.DataFrame({"set": Outcome("tags", self.names, inside).written()})
+
+    def _doubts(self, chances: Floats) -> Floats:
+        """There is none of the likeliest class, so that no set of classes is empty."""
+        likeliest = self.exclusive & (chances == chances.max(axis=1, keepdims=True))
+        return np.where(likeliest, 0, 1 - chances)
 
     def rescaled(self, answers: Answers, other: Self) -> Answers:
         """Answers that were learnt for ``other``, on the scale of this one."""

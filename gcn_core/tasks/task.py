@@ -52,10 +52,13 @@ class Answering(Protocol):
     @property
     def rule(self) -> Rule: ...
     @property
+    def task(self) -> "Task": ...
+    @property
     def tested(self) -> Tested: ...
     @property
     def threshold(self) -> float | None: ...
     def expected(self, graph: Graph | None = None) -> Floats: ...
+    def covering(self, expected: Floats) -> pd.DataFrame: ...
 
 
 class Request(NamedTuple):
@@ -237,6 +240,18 @@ class Task(ABC):
     def rotations(self, count: int) -> list[Split]:
         """Other splits of the training and validation cases, if they may be mixed."""
         return []
+
+    @abstractmethod
+    def refits(self) -> list[Self]:
+        """The trainings of a final model, which between them learn from everything."""
+
+    @property
+    def validates(self) -> bool:
+        return bool((self.split.parts == VAL).any())
+
+    def with_split(self, split: Split) -> Self:
+        """One of ``refits``, from its saved split."""
+        return type(self)(self.graph, self.config, split)
 
     def thinned(self) -> Self:
         """With at most as many training and validation cases as a quick rival needs."""

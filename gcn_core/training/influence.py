@@ -9,8 +9,8 @@ import torch
 from scipy.sparse.csgraph import dijkstra
 
 from gcn_core.system.errors import InputError
+from gcn_core.tasks.pairs.base import position
 from gcn_core.training.network import differentiable
-from gcn_core.training.reasons import node_of
 from gcn_core.training.setup import DENSE_CELLS, Setup, Weights
 from gcn_core.values.features import Floats
 
@@ -28,7 +28,7 @@ def influence(
     if ids is None:
         cases = setup.task.cases["test" if len(setup.task.cases["test"]) else "val"]
         nodes = list(np.random.default_rng(0).permutation(cases)[: max(PASSES // setup.outputs, 8)])
-    elif not (nodes := [node_of(setup.graph, id) for id in np.ravel(ids)]):
+    elif not (nodes := [position(setup.graph.ids, id, "node") for id in np.ravel(ids)]):
         raise InputError("Give at least one id, or none for a sample of the nodes.")
     hops = setup.model.hops(setup.config)
     jacobians: dict[Setup, _Jacobian] = {}

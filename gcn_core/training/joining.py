@@ -1,5 +1,6 @@
 """New rows of related tables, joined to those of training, which hold their keys' history."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,12 +33,15 @@ def joined(trained: Graph, new: Graph) -> Graph:
     described = nodes.copy()
     only_named = twins[~_listed(new)[old_at[twins]]]
     described[place[new.num_nodes + only_named]] = new.num_nodes + only_named
+    at_hand = {kind.name for kind in new.kinds if kind.listed}
 
     graph = replace(
         new,
         ids=ids.append(trained.ids)[nodes],
         kinds=tuple(kinds),
-        attributes=_attributes(trained, new, described),
+        attributes=stacked(
+            trained, new, described, lambda name: _kind_of(name, trained) in at_hand
+        ),
         spec=trained.spec,
         node_times=None
         if new.node_times is None
@@ -101,21 +105,29 @@ def _kind_of(column: str, graph: Graph) -> str:
     return next(owners, graph.kinds[0].name)
 
 
-def _attributes(trained: Graph, new: Graph, described: Ints) -> Attributes | None:
-    """The columns that the model reads. Those of a table that was not given again are blank."""
+def stacked(
+    trained: Graph, new: Graph, described: Ints, needed: Callable[[str], bool]
+) -> Attributes | None:
+    """The columns that the model reads, at these places among the new rows and then the old.
+
+    One that the new rows lack is blank or, if ``needed``, left out and refused where it is read.
+    """
     if not (spec := trained.spec).width or not (old := trained.attributes):
         return None
     fresh = new.attributes or Attributes(np.zeros((new.num_nodes, 0), np.float32), ())
-    at_hand = {kind.name for kind in new.kinds if kind.listed}
     lacking = {name for name in spec.columns if fresh.position(name) < 0}
     lacking -= {name for name in lacking if name.startswith(old.open_ended)}
-    # One that is missing from a table at hand stays so, and is refused where it is read.
-    lost = {name for name in lacking if _kind_of(name, trained) in at_hand}
+    lost = set(filter(needed, lacking))
     names = [column.name for column in spec.numbers if column.name not in lost]
     blanks = sp.csr_array([[np.nan if name in lacking else 0 for name in names]])
     ones = sp.csr_array(np.ones((new.num_nodes, 1), np.float32))
-    blocks = [sp.csr_array(fresh.select(names)) + ones @ blanks, sp.csr_array(old.select(names))]
-    numbers = compact(sp.vstack(blocks, format="csr")[described], old.numbers.dtype)
+    above, below = sp.csr_array(fresh.select(names)) + ones @ blanks, old.select(names)
+    both = (
+        sp.vstack([above, below], format="csr")
+        if sp.issparse(below)
+        else np.r_[dense(above), below]
+    )
+    numbers = compact(both[described], old.numbers.dtype)
     text = {}
     for name in (name for name in spec.columns[len(spec.numbers) :] if name not in lost):
         words = pd.Series([""] * new.num_nodes) if name in lacking else fresh.words(name)

@@ -17,7 +17,7 @@ class Effects(NamedTuple):
     """How much lower one node's answer would be with some of the inputs set to 0."""
 
     columns: Floats
-    """For each column of the inputs, over all nodes."""
+    """Shape (2, columns of the inputs): for the node's own value, and for all other nodes'."""
     nodes: Floats
     """For each node, over all of its inputs."""
     structure: float = 0.0
@@ -43,6 +43,10 @@ class Learner(ABC):
     def prepare(self) -> Iterator[object]:
         """Build what training reads, a piece at a time."""
         yield from ()
+
+    def follow(self, weights: Weights) -> None:
+        """Choose for itself as the model with these weights did, since nothing validates."""
+        return
 
     @abstractmethod
     def train(self) -> Iterator[float]:

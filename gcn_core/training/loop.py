@@ -17,9 +17,12 @@ from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.task import Epoch
 from gcn_core.training import memory
 from gcn_core.training.backends import fastest, learner_for
+from gcn_core.training.final import Final, check_coverage
+from gcn_core.training.predictor import Member
 from gcn_core.training.run import Run
-from gcn_core.training.setup import Setup
+from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.graph import Graph
+from gcn_core.values.progress import Progress
 
 T = TypeVar("T")
 Setups = Callable[[Graph, Config], Iterable[Setup]]
@@ -99,6 +102,31 @@ def fit_split(setup: Setup) -> Iterator[Run]:
         yield (run := Run(setup, history, best, best_weights, weights if epoch else best_weights))
         if 0 < config.patience <= epoch - progressed:
             return
+
+
+def finalised(run: Run, coverage: float | None = None) -> Iterator[Run | Progress]:
+    """The same run with a final model, last."""
+    check_coverage(coverage, type(run.task))
+    run.require_answers()
+    tasks, members = run.task.refits(), []
+    for done, task in enumerate(tasks):
+        setup, progress = Setup.for_task(task), Progress(done, len(tasks), "Training on everything")
+        steps = (one.weights for one in fit_split(setup)) if task.validates else _again(run, setup)
+        for weights in steps:  # noqa: B007
+            yield progress
+        members.append(Member(setup, weights))
+    yield replace(run, refitted=Final.of(run.predictor, [members], coverage))
+
+
+def _again(run: Run, setup: Setup) -> Iterator[Weights]:
+    """For as many epochs as were best for ``run``. Only the last value is whole."""
+    learner = learner_for(setup)(setup, np.random.Generator(np.random.SFC64(setup.config.seed)))
+    learner.follow(run.weights)
+    learner = fastest(learner)
+    for _ in range(run.epoch):
+        yield from ({} for _ in learner.train())
+        yield {}
+    yield learner.weights()
 
 
 def _choose_decay(graph: Graph, config: Config, setups: Setups) -> Iterator[Run]:

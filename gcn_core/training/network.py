@@ -22,7 +22,7 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.task import Batch, Epoch, Targets
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights, as_tensor
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.features import Floats, Ints, dense
 
 
 class Network(Learner):
@@ -144,7 +144,8 @@ class Network(Learner):
             parts = sp.csr_array((parts, x.indices, x.indptr), x.shape)
         of_nodes = np.zeros(setup.graph.num_nodes, np.float32)
         of_nodes[setup.present] = parts.sum(axis=1)
-        return Effects(parts.sum(axis=0), of_nodes)
+        own = dense(parts[[int(setup.present.searchsorted(node))]])[0]
+        return Effects(np.stack([own, parts.sum(axis=0) - own]), of_nodes)
 
     @staticmethod
     def recorded(setup: Setup, weights: Weights) -> Iterator[Recorded]:

@@ -1,35 +1,48 @@
-"""New files for a trained model: how they are read, and how they differ from what it learnt."""
+"""New files for a trained model: how they are read, and what the model is then applied to."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
+import pandas as pd
 
+from gcn_core.loading.ids import STAND_INS
 from gcn_core.loading.read import read_by
 from gcn_core.settings.config import applies
+from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.subgraphs import with_relations_of
+from gcn_core.tasks.subgraphs import with_nodes, with_relations_of
 from gcn_core.tasks.task import Task
+from gcn_core.training.adding import added, with_newer_labels
 from gcn_core.training.joining import joined
+from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph, shared
 
-MORE_MISSING = 0.05
-"""A column is reported once this share of the nodes more lack a value that the model knows."""
-OTHER_UNIT = 10
 
-
-def read_like(task: Task, /, **arguments: Any) -> Graph:
+def read_like(task: Task, /, add: bool = False, **arguments: Any) -> Graph:
     """``read``, with the roles and kinds of training wherever the ``arguments`` are silent."""
+    trained, schema = task.graph, task.graph.schema
     usual = {"task": task.config.task, "split_column": "", **task.reading}
-    return read_by(task.graph.schema, **usual | arguments)
+    if add:
+        usual.pop("directed", None)
+        schema = replace(schema, node_kinds=schema.node_kinds | {schema.label: "category"})
+    lonely = trained.plain and not trained.keyed and arguments.get("nodes") is not None
+    if not lonely or any(arguments.get(part) is not None for part in ("edges", "graph")):
+        return replace(read_by(schema, not add, **usual | arguments), adds=add)
+    # A reader wants an edge, so it gets one between two nodes that are then taken out again.
+    ends = (schema.roles.get(end) or end for end in ("source", "target"))
+    edges = pd.DataFrame([STAND_INS], columns=list(ends))
+    graph = read_by(schema, False, **usual | arguments | {"edges": edges, "keep_nodes": "all"})
+    nodes = np.flatnonzero(~graph.ids.str.endswith(STAND_INS))
+    attributes = graph.attributes and graph.attributes.take(nodes)
+    return replace(with_nodes(graph, nodes), attributes=attributes, adds=add)
 
 
 def setup_for(setup: Setup, new: Graph) -> Setup:
     """The model on another graph, unless that was read in a way that would change the answers."""
-    trained, spec = setup.graph, _columns_read(setup)
+    trained, spec = setup.graph, columns_read(setup)
     if new.directed != trained.directed:
         raise InputError(
             f"The model was trained with directed={trained.directed}. Read the new graph so too."
@@ -46,8 +59,26 @@ def setup_for(setup: Setup, new: Graph) -> Setup:
                 "The model was trained on related tables, and this graph has other keys or times. "
                 "Read the new tables with run.read, which takes them from training."
             )
-        return setup.on(shared(new, "joined", trained, lambda: joined(trained, new)))
+        return _on_both(setup, new, shared(new, "joined", trained, lambda: joined(trained, new)))
+    if new.adds:
+        hops = _reach(setup)
+        both = shared(new, "added", (trained, hops), lambda: added(trained, new, hops))
+        return _on_both(setup, new, both)
     return setup.on(with_relations_of(trained, new) if setup.model.typed else new)
+
+
+def _on_both(setup: Setup, new: Graph, both: Graph) -> Setup:
+    if not new.adds or new.y is None or setup.model.layered:
+        return setup.on(both)
+    return replace(setup.on(both), learnt=with_newer_labels(label_task(setup), new, both))
+
+
+def _reach(setup: Setup) -> int | None:
+    """How many hops an answer depends on; None if on the whole graph, as with batch statistics."""
+    config, inputs = setup.config, setup.inputs
+    local = inputs.source == "features" and not inputs.edge_spec.width
+    local &= config.layer_norm in ("none", "layer") and not isinstance(config.model, OwnLayer)
+    return setup.model.hops(config) if local and setup.model.layered else None
 
 
 def _shape(graph: Graph) -> list[object]:
@@ -55,64 +86,6 @@ def _shape(graph: Graph) -> list[object]:
     return [keys, list(graph.spans), graph.node_times is None]
 
 
-def _columns_read(setup: Setup) -> FeatureSpec:
+def columns_read(setup: Setup) -> FeatureSpec:
     reads = setup.inputs.source == "features" and applies("inputs", vars(setup.config))
     return setup.inputs.spec if reads else FeatureSpec()
-
-
-def differences(setup: Setup, new: Graph) -> Iterator[str]:
-    trained, spec = setup.graph, _columns_read(setup)
-    source, target = (trained.schema.roles.get(end) for end in ("source", "target"))
-    if source and (target, source) == tuple(map(new.schema.roles.get, ("source", "target"))):
-        yield (
-            f"In training, edges ran from {source!r} to {target!r}, and here they run the other "
-            "way. Read the new graph with the same source and target."
-        )
-    if (trained.weights is None) != (new.weights is None):
-        had = "had no" if trained.weights is None else "had"
-        yield f"The training graph {had} edge weights, unlike this one. See the weight option."
-    if not spec.width or trained.attributes is None or new.attributes is None:
-        return
-    old, fresh = trained.attributes, new.attributes
-    if trained.kinds:
-        old, fresh = old.take(np.arange(trained.num_cases)), fresh.take(np.arange(new.num_cases))
-    names = np.array([c.name for c in spec.numbers] + [c.name for c in spec.categories])
-    before, now = _missing(old, spec), _missing(fresh, spec)
-    for k in np.flatnonzero(now > before + MORE_MISSING)[:10]:
-        yield (
-            f"In the column '{names[k]}', {now[k]:.0%} of the values are blank or unknown to the "
-            f"model, against {before[k]:.0%} in training. Check their spelling."
-        )
-    scaled = [column.name for column in spec.numbers if column.kind == "number"]
-    before, now = _size(old, scaled), _size(fresh, scaled)
-    ratio = np.maximum(before, now) / np.where(before * now > 0, np.minimum(before, now), np.inf)
-    for k in np.flatnonzero(ratio > OTHER_UNIT)[:10]:
-        yield (
-            f"The column '{scaled[k]}' is about {now[k]:.3g} here, and was about {before[k]:.3g} "
-            "in training. Check its unit and its decimal mark."
-        )
-    outside = _outside(old, fresh, scaled) * (ratio <= OTHER_UNIT)
-    for k in np.flatnonzero(outside > 0.5)[:10]:
-        yield (
-            f"In the column '{scaled[k]}', {outside[k]:.0%} of the values lie beyond all that the "
-            "model trained on, as later dates do, so its answers may be off. Train again with the "
-            "column under --ignore or, for a date, --split-by."
-        )
-
-
-def _outside(trained: Attributes, new: Attributes, names: list[str]) -> Floats:
-    before, now = dense(trained.select(names)), dense(new.select(names))
-    return ((now < np.fmin.reduce(before)) | (now > np.fmax.reduce(before))).mean(0)
-
-
-def _missing(attributes: Attributes, spec: FeatureSpec) -> Floats:
-    numbers = sp.csr_array(attributes.select([column.name for column in spec.numbers]))
-    rows, columns = numbers.shape
-    blank = np.bincount(numbers.indices[np.isnan(numbers.data)], minlength=columns)
-    unknown = [rows - attributes.one_hot(c.name, c.categories).nnz for c in spec.categories]
-    return np.r_[blank, unknown] / rows
-
-
-def _size(attributes: Attributes, names: list[str]) -> Floats:
-    """Each column's mean absolute value, with blanks as zeros."""
-    return np.nan_to_num(np.abs(dense(attributes.select(names)))).mean(0)

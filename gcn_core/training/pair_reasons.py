@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gcn_core.tasks.pairs.base import PairTask, Reason
-from gcn_core.tasks.task import Request
-from gcn_core.training.predictor import Predictor
+from gcn_core.tasks.task import Answering, Request
 from gcn_core.training.reasons import COLUMNS, MOST, STEP, Explained
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -19,7 +18,7 @@ _OPENINGS = {"shared neighbour": "shared neighbours", "path": "through", "their 
 @dataclass(frozen=True, eq=False)
 class PairReasons:
     task: PairTask
-    predictor: Predictor
+    predictor: Answering
     graph: Graph | None
     """The new one, if the list is for that."""
 

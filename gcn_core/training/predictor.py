@@ -1,15 +1,19 @@
 """The answers of trained models, as probabilities or in the user's units, and their one rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from warnings import warn
 
 import numpy as np
+import pandas as pd
 from torch import Tensor
 
-from gcn_core.tasks.task import Answers, Output, Rule, Task, Tested, Validated
+from gcn_core.system.errors import InputError
+from gcn_core.tasks.task import Answers, Output, Request, Rule, Task, Tested, Validated
 from gcn_core.training import new_data
+from gcn_core.training.adding import added
 from gcn_core.training.backends import learner_for
+from gcn_core.training.differences import differences
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats
@@ -106,9 +110,12 @@ class Predictor:
             expected[cases] = label_task(self.members[-1].setup).target.expected(answers[cases])
             return expected
         each = [m.answers_on(new_data.setup_for(m.setup, graph)) for m in self.members]
-        for difference in new_data.differences(self.members[-1].setup, graph):
+        for difference in differences(self.members[-1].setup, graph):
             warn(difference, stacklevel=4)
         return self._mean(each)
+
+    def covering(self, expected: Floats) -> pd.DataFrame:
+        return pd.DataFrame()
 
     def _mean(self, each: list[Answers]) -> Floats:
         targets = [label_task(member.setup).target for member in self.members]
@@ -116,3 +123,16 @@ class Predictor:
         if self.rule.early_format and len(each) > 1:
             return last.expected(np.mean([last.rescaled(a, own) for own, a in pairs], axis=0))
         return np.mean([own.expected(answers) for own, answers in pairs], axis=0)
+
+
+def added_links(member: Member, new: Graph, request: Request) -> pd.DataFrame:
+    """The likeliest links of each new node, once its edges have joined the graph."""
+    if member.task.own_vectors:
+        raise InputError("A model of facts cannot take in new rows. Train it on all of them.")
+    both = added(member.setup.graph, new)
+    (task,) = type(member.task)(both, member.setup.config, member.task.split).refits()
+    joint = Predictor(
+        (Member(replace(member.setup, graph=both, task=task), member.weights),), Rule()
+    )
+    ids = [request.id] if request.id else new.ids[: new.num_cases]
+    return pd.concat([task.table(joint, request._replace(id=id)) for id in ids], ignore_index=True)

@@ -37,6 +37,8 @@ def flags(values: dict[str, Any]) -> list[str]:
 def command(run: Run, **more: Any) -> str:
     """A shell line. It sets the thread count, because that decides the last bits of each sum."""
     values = _data(run.graph) | _settings(run.graph, run.config) | {"threads": run.threads}
+    if final := run.refitted:
+        values |= {"final": True} | ({"coverage": final.coverage} if final.coverage else {})
     return shell_line(["gcn-lab", "train", *flags(values | more)])
 
 

@@ -1,15 +1,12 @@
 """A model's training so far. Scores, measures and predictions are worked out when first read."""
 
-import hashlib
-import json
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import IO, Any, Self, cast
+from typing import Any, Self, cast
 from warnings import warn
 
-import numpy as np
 import pandas as pd
 import torch
 
@@ -21,14 +18,16 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.pairs.base import PairTask
 from gcn_core.tasks.task import Answers, Epoch, Output, Request, Rule, Task, Tested
-from gcn_core.training import new_data, run_file, tracing
+from gcn_core.training import new_data, stored, tracing
+from gcn_core.training.adding import addition
 from gcn_core.training.backends import learner_for
+from gcn_core.training.final import Final
 from gcn_core.training.influence import influence
 from gcn_core.training.pair_reasons import PairReasons
-from gcn_core.training.predictor import Member, Predictor
+from gcn_core.training.predictor import Member, Predictor, added_links
 from gcn_core.training.reasons import NOT_OFFERED, Reasons
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.graph import PARTS, Graph
+from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 from gcn_core.values.trace import Trace
 
@@ -61,6 +60,8 @@ class Run(Shown):
     rule: Rule | None = None
     chosen: Answers | None = None
     """This and ``rule`` are those of its ``Predictor``."""
+    refitted: Final | None = None
+    """If there is one, it gives the predictions and reasons. All else is of the evaluation."""
 
     @property
     def graph(self) -> Graph:
@@ -107,6 +108,20 @@ class Run(Shown):
     @cached_property
     def predictor(self) -> Predictor:
         return Predictor(tuple(fold._member for fold in self.folds), self.rule, self.chosen)
+
+    @property
+    def answering(self) -> Predictor | Final:
+        return self.refitted or self.predictor
+
+    def final(self, coverage: float | None = None) -> "Run":
+        """This run, with predictions by the same model trained on every label, link or row.
+
+        Its probabilities are calibrated. With ``coverage``, such as 0.9, predictions gain a ``set``
+        of classes, or ``low`` and ``high``, that holds the truth for that share of new cases.
+        """
+        from gcn_core.training.loop import finalised, finish  # The loop makes runs.
+
+        return cast(Run, finish(finalised(self, coverage)))
 
     @property
     def output(self) -> Output:
@@ -172,7 +187,7 @@ class Run(Shown):
         ``influence`` is the L1 norm of the Jacobian for the inputs of all ``nodes`` at a
         ``distance``, and ``share`` its part of the whole. Each is a mean over the ids.
         """
-        self._request(None, None)
+        self.require_answers()
         return deque(influence(self.setup, self.weights, ids), maxlen=1)[0]
 
     def predictions(
@@ -191,10 +206,13 @@ class Run(Shown):
         request = self._request(threshold, top, of, id)
         if top:
             self._warn_if_untrained()
-        return self.task.table(self.predictor, request)
+        return self.answering.task.table(self.answering, request)
 
     def read(self, **arguments: Any) -> Graph:
-        """``gcn_core.read`` for new files, with the roles, kinds and keys of training."""
+        """``gcn_core.read`` for new files, with the roles, kinds and keys of training.
+
+        With ``add=True`` they are only what is new, and ``predict`` joins them to the rest.
+        """
         return new_data.read_like(self.task, **arguments)
 
     def predict(
@@ -204,14 +222,20 @@ class Run(Shown):
         top: int | None = None,
         of: str | None = None,
         id: str | None = None,
+        add: bool = False,
     ) -> pd.DataFrame:
         """Labels for another graph's nodes or graphs; scores for its edges; lists for its users.
 
         Its columns are encoded as the training graph's were, with a warning where they differ.
+        With ``add``, its rows and labels join those of training, and the new cases are answered.
         """
         graph, request = Graph.required(graph), self._request(threshold, top, of, id)
         self._warn_if_untrained()
-        return self.task.predict(self.predictor, graph, request)
+        if add or graph.adds:
+            graph = addition(self.task, graph)
+        if graph.adds and "pairs" in self.task.offers:
+            return added_links(self.answering.members[-1], graph, request)
+        return self.answering.task.predict(self.answering, graph, request)
 
     def explain(self, id: str, of: str | None = None, graph: Graph | None = None) -> pd.DataFrame:
         """The columns and the neighbours that moved one node's prediction most.
@@ -223,6 +247,10 @@ class Run(Shown):
         self._warn_if_untrained()
         return reasons.table(id, of)
 
+    def require_answers(self) -> None:
+        if not (self.task and self.predicts):
+            raise InputError(f"The model's outputs overflow, so it cannot predict. {self.stopped}")
+
     def _warn_if_untrained(self) -> None:
         if self.untrained:
             warn(UNTRAINED, stacklevel=3)
@@ -231,8 +259,7 @@ class Run(Shown):
         self, threshold: float | None, top: int | None, of: str | None = None, id: str | None = None
     ) -> Request:
         request = Request(threshold, top, of, id)
-        if not self.predicts:
-            raise InputError(f"The model's outputs overflow, so it cannot predict. {self.stopped}")
+        self.require_answers()
         for name, value in request._asdict().items():
             if value is not None and name not in self.task.options:
                 raise InputError(
@@ -245,7 +272,7 @@ class Run(Shown):
         if top is not None and threshold is not None:
             raise InputError("A ranked list has no threshold. Give top or threshold.")
         return (
-            request._replace(threshold=self.predictor.threshold) if threshold is None else request
+            request._replace(threshold=self.answering.threshold) if threshold is None else request
         )
 
     @property
@@ -253,12 +280,14 @@ class Run(Shown):
         """That of its rule; or else, for two classes, the one with the best validation F1."""
         if not self.predicts:
             return None
-        own = self.predictor.threshold
+        own = self.answering.threshold
         return self.task.threshold(self.predictor.validated) if own is None else own
 
     def confusion(self, threshold: float | None = None) -> pd.DataFrame:
         """Counts of test cases, with the true class in rows and the predicted one in columns."""
-        return self.task.confusion(self.tested, self._request(threshold, None).threshold)
+        self._request(threshold, None)
+        own = self.predictor.threshold if threshold is None else threshold
+        return self.task.confusion(self.tested, own)
 
     @property
     def predicts(self) -> bool:
@@ -279,13 +308,15 @@ class Run(Shown):
         if self.chosen is not None:
             text += " Each fold was tested with the settings that its own validation part chose."
         rule = self.task.describe_rule(self.predictor.threshold)
-        return f"{text} {self.task.describe()} {rule}".strip()
+        final = self.refitted.describe() if self.refitted else ""
+        return " ".join(filter(None, [text, self.task.describe(), rule, final]))
 
     @property
     def warnings(self) -> list[str]:
         found = [*{fold.stopped for fold in self.folds} - {""}, *self.setup.notes()]
         if self.setup.task:
             found += self.task.warnings(self.predictor, bool(self.stopped))
+            found += self.refitted.warnings() if self.refitted else ()
             if self.untrained:
                 found.insert(bool(self.stopped), UNTRAINED)
             elif idle := sum(not fold.epoch for fold in self.folds):
@@ -295,7 +326,7 @@ class Run(Shown):
     def save(self, path: PathLike) -> None:
         """Write one file, whole or not at all, that ``open_run`` reads. It includes the graph."""
         with replacing(path) as file:
-            write_run(self, file)
+            stored.write_run(self, file)
 
     def __repr__(self) -> str:
         scores = "".join(f", test {name}={value:.3f}" for name, value in self.test.items())
@@ -306,46 +337,18 @@ class Run(Shown):
 
 
 def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
-    run._request(None, None)
+    run.require_answers()
     if "reasons" not in run.task.offers:
         raise InputError(NOT_OFFERED)
+    answering, graph = run.answering, graph and Graph.required(graph)
     if "pairs" in run.task.offers:
-        return PairReasons(cast(PairTask, run.task), run.predictor, graph and Graph.required(graph))
-    setup = run.setup if graph is None else new_data.setup_for(run.setup, Graph.required(graph))
-    return Reasons(setup, run.weights, graph or run.graph)
-
-
-def identity(run: Run) -> str:
-    """Equal for runs that give the same answers on the same data, be they live or opened."""
-    about = [run.graph.fingerprint, asdict(run.graph.schema), run.config.key, run.tuned]
-    digest = hashlib.sha256(json.dumps([*about, run.predictor.rule]).encode())
-    for fold in stored_folds(run):
-        for array in (fold.split.parts, *fold.weights.values(), run.tested[0]):
-            digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:32]
-
-
-def write_run(run: Run, file: IO[bytes]) -> None:
-    header = {
-        "config": run.config.key,
-        "metric": run.task.metric,
-        "scores": {part: run.scores(part) for part in PARTS},
-        "threads": run.threads,
-        "tuned": run.tuned,
-        "identity": identity(run),
-        "rule": run.predictor.rule._asdict(),
-    }
-    folds = stored_folds(run)
-    run_file.write(file, run_file.Contents(header, run.graph, run.setup.inputs, folds, run.chosen))
-
-
-def stored_folds(run: Run) -> list[run_file.Fold]:
-    """All that training added to the graph and the settings, as plain values."""
-
-    def arrays(weights: Weights) -> Weights:
-        return {name: np.asarray(array) for name, array in weights.items()}
-
-    return [
-        run_file.Fold(f.task.split, f.epochs, f.epoch, f.stopped, arrays(f.weights))
-        for f in run.folds
-    ]
+        return PairReasons(cast(PairTask, answering.task), answering, graph)
+    weighted = [(1.0, run._member)]
+    if final := run.refitted:
+        pairs = zip(final.bags, final.informed, strict=True)
+        weighted = [(bag.share / len(own), member) for bag, own in pairs for member in own]
+    if graph is None:
+        return Reasons([(share, m.setup, m.weights) for share, m in weighted], run.graph, answering)
+    graph = addition(run.task, graph) if graph.adds else graph
+    voices = [(share, new_data.setup_for(m.setup, graph), m.weights) for share, m in weighted]
+    return Reasons(voices, graph, answering)

@@ -48,28 +48,49 @@ class Contents(NamedTuple):
     folds: Sequence[Fold]
     chosen: Answers | None
     """See ``Predictor.chosen``."""
+    refits: Sequence[tuple[Inputs, Fold]] = ()
+    """The members of a final model, bag after bag."""
 
 
 def write(file: IO[bytes], contents: Contents) -> None:
-    header, graph, inputs, folds, chosen = contents
+    header, graph, inputs, folds, chosen, refits = contents
     header = header | {
         "graph": graph.name,
         "fingerprint": graph.fingerprint,
         "unsigned_zeros": True,
     }
+    read = {name for one in (inputs, *(own for own, _ in refits)) for name in one.edge_columns}
     arrays: dict[str, Any] = {
-        "inputs": json_array(
-            {"source": inputs.source, "norm": inputs.norm, "spec": inputs.spec.to_json()}
-            | {"edge_columns": inputs.edge_columns, "edge_spec": inputs.edge_spec.to_json()}
-        ),
-        "learnt": inputs.learnt,
+        **_input_arrays(inputs),
         "chosen": chosen,
-        **{f"rows/{name}": array for name, array in _row_arrays(graph, inputs).items()},
+        **{f"rows/{name}": array for name, array in _row_arrays(graph, read).items()},
         **{f"graph/{name}": array for name, array in _graph_arrays(graph).items()},
     }
     about, own = fold_contents(folds)
+    for k, (own_inputs, fold) in enumerate(refits):
+        member = _input_arrays(own_inputs) | fold_contents([fold])[1]
+        own |= {f"final{k}/{name}": array for name, array in member.items()}
     kept = {name: array for name, array in (arrays | own).items() if array is not None}
     pack(file, "run", VERSION, header | about, kept)
+
+
+def _input_arrays(inputs: Inputs) -> dict[str, Any]:
+    about = {"source": inputs.source, "norm": inputs.norm, "spec": inputs.spec.to_json()}
+    edges = {"edge_columns": inputs.edge_columns, "edge_spec": inputs.edge_spec.to_json()}
+    return {"inputs": json_array(about | edges), "learnt": inputs.learnt}
+
+
+def _inputs(arrays: Mapping[str, Any], graph: Graph) -> Inputs:
+    saved = json.loads(arrays["inputs"].tobytes())
+    return Inputs(
+        saved["source"],
+        saved["norm"],
+        FeatureSpec.from_json(saved["spec"]),
+        graph.ids,
+        tuple(saved.get("edge_columns", ())),
+        FeatureSpec.from_json(saved.get("edge_spec", FeatureSpec().to_json())),
+        arrays.get("learnt"),
+    )
 
 
 def fold_contents(folds: Sequence[Fold]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -98,18 +119,12 @@ def reading(source: PathLike | IO[bytes]) -> Iterator[Contents]:
             graph = _upgraded(graph, header["config"])
         if graph.fingerprint != header["fingerprint"] and not _lost_signs(header, graph):
             raise ValueError("the graph is not the one that was trained on")
-        saved = json.loads(arrays["inputs"].tobytes())
-        spec, edge_spec = saved["spec"], saved.get("edge_spec", FeatureSpec().to_json())
-        inputs = Inputs(
-            saved["source"],
-            saved["norm"],
-            FeatureSpec.from_json(spec),
-            graph.ids,
-            tuple(saved.get("edge_columns", ())),
-            FeatureSpec.from_json(edge_spec),
-            arrays.get("learnt"),
-        )
-        yield Contents(header, graph, inputs, folds_from(header, arrays), arrays.get("chosen"))
+        count = sum(bag["members"] for bag in header["final"]["bags"]) if header.get("final") else 0
+        members = (_under(f"final{k}/", arrays) for k in range(count))
+        about = {"split": "final", "epoch": 0, "stopped": ""}
+        refits = [(_inputs(own, graph), _fold(about, _under("fold0/", own))) for own in members]
+        folds = folds_from(header, arrays)
+        yield Contents(header, graph, _inputs(arrays, graph), folds, arrays.get("chosen"), refits)
 
 
 def _upgraded(graph: Graph, config: dict[str, Any]) -> Graph:
@@ -146,11 +161,11 @@ def _under(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
     return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
 
-def _row_arrays(graph: Graph, inputs: Inputs) -> dict[str, Any]:
-    """The file's rows, with only those columns that the model reads."""
+def _row_arrays(graph: Graph, names: set[str]) -> dict[str, Any]:
+    """The file's rows, with only those columns that a model reads."""
     if graph.rows is None:
         return {}
-    read = [k for k, column in enumerate(graph.edge_columns) if column.name in inputs.edge_columns]
+    read = [k for k, column in enumerate(graph.edge_columns) if column.name in names]
     values = np.asarray(graph.rows.values)[read] if read else None
     columns = json_array([graph.edge_columns[k] for k in read])
     return vars(graph.rows) | {"values": values, "columns": columns}

@@ -1,7 +1,8 @@
 """Opening a saved run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import IO, Any
 from warnings import warn
 
@@ -11,8 +12,12 @@ from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.archive import PathLike, unpacking
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
+from gcn_core.tasks.calibration import Calibration
 from gcn_core.tasks.task import Rule
 from gcn_core.training.backends import learner_for
+from gcn_core.training.final import Bag, Final
+from gcn_core.training.inputs import Inputs
+from gcn_core.training.predictor import Member
 from gcn_core.training.run import Run
 from gcn_core.training.run_file import VERSION, Fold, reading
 from gcn_core.training.setup import Setup
@@ -26,7 +31,7 @@ def open_run(source: PathLike | IO[bytes], model: Any = None) -> Run:
 def open_with(
     source: PathLike | IO[bytes], layer_for: Callable[[OwnLayer], Any], required: bool = False
 ) -> Run:
-    with reading(source) as (header, graph, inputs, folds, chosen):
+    with reading(source) as (header, graph, inputs, folds, chosen, refits):
         config = Config.from_key(header["config"])
         if isinstance(saved := config.model, OwnLayer):
             config = config.but(model=_given_again(saved, layer_for(saved)))
@@ -44,7 +49,21 @@ def open_with(
             warn(f"This is not quite the code of {saved}, so scores may differ.", stacklevel=3)
         rule = Rule(header["rule"]["threshold"] if "rule" in header else None, _is_early(header))
         run = replace(run, rule=rule, chosen=chosen)
-        return replace(run, threads=header["threads"], tuned=tuple(header["tuned"]))
+        run = replace(run, threads=header["threads"], tuned=tuple(header["tuned"]))
+        return replace(run, refitted=_final(run, header["final"], iter(refits))) if refits else run
+
+
+def _final(run: Run, about: dict[str, Any], refits: Iterator[tuple[Inputs, Fold]]) -> Final:
+    def bag(saved: dict[str, Any]) -> Bag:
+        config, members = Config.from_key(saved["config"], run.config.model), []
+        for inputs, fold in islice(refits, saved["members"]):
+            task = replace(run.task, config=config).with_split(fold.split)
+            setup = Setup(task.graph, config, inputs, task, task.outputs)
+            members.append(Member(setup, learner_for(setup).restore(setup, fold.weights)))
+        return Bag(tuple(members), saved["share"], Calibration(*saved["calibration"]))
+
+    bags, calibration = tuple(map(bag, about["bags"])), Calibration(*about["calibration"])
+    return Final(run.predictor, bags, calibration, Rule(about["threshold"]), about["coverage"])
 
 
 def _is_early(header: dict[str, Any]) -> bool:

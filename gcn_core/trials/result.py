@@ -10,10 +10,10 @@ import numpy as np
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config
 from gcn_core.tasks.task import Answers, Task
-from gcn_core.training.run import Run, stored_folds
+from gcn_core.training.run import Run
 from gcn_core.training.run_file import Fold
 from gcn_core.training.saved import restored
-from gcn_core.training.setup import Setup
+from gcn_core.training.stored import stored_folds
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 
@@ -70,7 +70,7 @@ class Result:
         return model_named(self.config.model).hops(self.config)
 
     def run(self, graph: Graph) -> Run:
-        return restored(Setup.each_fold(graph, self.config), self.folds)
+        return restored(self.trial.setups(graph, self.config), self.folds)
 
     def light(self) -> Self:
         """Without its weights, and without its answers unless a fold may choose them."""

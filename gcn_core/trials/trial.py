@@ -30,6 +30,8 @@ class Trial:
     """Whether it trains on only some of many cases, since a user is waiting."""
     sampled: bool = False
     """Whether it samples neighbours, since the whole graph would not fit in memory."""
+    refit: int | None = None
+    """Which of the task's ``refits`` it trains, for a final model."""
     reports: Literal["", "scores", "estimate"] = ""
     """``scores``: those of each part, and smoothness. ``estimate``: a careful validation score."""
     deadline: float = field(default=math.inf, compare=False)
@@ -55,9 +57,12 @@ class Trial:
         return damage(graph, self.edge_noise, self.noise_kind, self.config.seed)
 
     def fit(self, graph: Graph) -> Iterator[Run]:
-        return fit(self.on(graph), self.settings, self._setups)
+        return fit(self.on(graph), self.settings, self.setups)
 
-    def _setups(self, graph: Graph, config: Config) -> Iterator[Setup]:
+    def setups(self, graph: Graph, config: Config) -> Iterator[Setup]:
+        if self.refit is not None:
+            task = task_named(config.task).of(graph, config).refits()[self.refit]
+            return iter([Setup.for_task(task)])
         if self.thinned:
             tasks = task_named(config.task).of(graph, config).folds
             return (Setup.for_task(task.thinned()) for task in tasks)

@@ -110,6 +110,10 @@ class Graph:
     """In a ``forwards`` view, the nodes older than its period. They hear nothing new."""
     descriptors: Attributes | None = None
     """Of molecules: a row for each graph, which trees read."""
+    only_relation: str = ""
+    """The type that all its rows have, if they name one. It is then no typed graph."""
+    adds: bool = False
+    """Whether it holds only what is new, to be joined to the graph of a trained model."""
 
     @classmethod
     def required(cls, given: object) -> Self:
@@ -197,6 +201,12 @@ class Graph:
             return self.rows
         entries = self.matrix.tocoo()
         return EdgeTable(np.stack([entries.row, entries.col]), entries.data)
+
+    @property
+    def edge_values(self) -> list[tuple[EdgeColumn, Floats]]:
+        """Each of ``edge_columns``, with its value in each of the ``rows``."""
+        values = None if self.rows is None else self.rows.values
+        return [] if values is None else list(zip(self.edge_columns, values, strict=True))
 
     @cached_property
     def outgoing(self) -> sp.csr_array:

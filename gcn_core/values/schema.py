@@ -70,6 +70,7 @@ class Schema:
     sides: Sides | None = None
     smiles: str = ""
     """The column that molecules were read from."""
+    label: str = ""
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:

@@ -76,9 +76,10 @@ def test_no_page_fails_on_an_address_that_does_not_suit_the_graph(address):
 
 @pytest.mark.parametrize("model", [name for name in MODELS if not model_named(name).layered])
 def test_pages_say_so_where_a_model_has_no_layers(model):
-    tab = Tab(dataset="karate", depth=9, epochs=2, depths="1,2", seeds=1).set(
-        "selectbox", "model", model
-    )
+    task = configure(model).task
+    dataset = "shop" if task == "recommend" else "karate"
+    tab = Tab(dataset=dataset, task=task, depth=9, epochs=2, depths="1,2", seeds=1)
+    tab.set("selectbox", "model", model)
     assert tab.session.config.depth == configure(model).depth
     assert "Predictions" in tab.buttons
     tab.session.choose(view="node")

@@ -19,7 +19,6 @@ def said(graph, words):
 @pytest.mark.parametrize(
     ("edges", "options", "words"),
     [
-        (LOG, {"task": "link"}, "--task recommend"),
         ("1\t2\t4\t1055010031\n2\t1\t3\t998892142\n", {}, "ratings and times"),
         ("u1,b1\nu1,b2\nu2,b1\n", {}, "share no id"),
     ],
@@ -97,3 +96,7 @@ def test_one_pair_is_an_edge_for_links(load, ties):
 def test_a_warning_is_given_once(load):
     warnings = load(LOG, test_edges="userId,movieId\n1.0,1.0\n2.0,2.0\n").report.warnings
     assert len(warnings) == len(set(warnings)) > 0
+
+
+def test_users_and_items_stay_apart_when_read_for_links(load):
+    assert load(LOG, task="link").num_nodes == 4

@@ -52,7 +52,7 @@ class Family:
         """Deeper, longer, shallower, and then a step along each other axis."""
         deeper, shallower = _beside(self.depths, config.depth)
         yield from (config.but(depth=depth) for depth in deeper)
-        if improving and config.epochs < MOST_EPOCHS:
+        if improving and applies("epochs", vars(config)) and config.epochs < MOST_EPOCHS:
             yield config.but(epochs=min(LONGER * config.epochs, MOST_EPOCHS))
         yield from (config.but(depth=depth) for depth in shallower)
         for name, values in self.axes.items():

@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import pandas as pd
 
+from gcn_core.experiments.search.final import final_of
 from gcn_core.experiments.search.policy import Policy, error
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config
@@ -16,6 +18,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.system.shown import Shown
 from gcn_core.system.words import count_of
 from gcn_core.training import repeat
+from gcn_core.training.loop import finish
 from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads
 from gcn_core.trials.conduct import SPLITS, rotations
@@ -92,6 +95,14 @@ class Search(Shown):
     def predictions(self, top: int | None = None, of: str | None = None) -> pd.DataFrame:
         """The winner's, at ``threshold`` if there is one."""
         return self.best.predictions(top=top, of=of)
+
+    def final(self, coverage: float | None = None) -> Run:
+        """``best``, with predictions by the best few models trained on everything.
+
+        They are averaged where that does better on the folds that they held out.
+        ``coverage`` is as for ``Run.final``.
+        """
+        return cast(Run, finish(final_of(self, coverage)))
 
     @property
     def command(self) -> str:

@@ -154,11 +154,11 @@ def run_sweep(
     ordered = [*trials[:first], *rivals, *trials[first:]]
     for results in run_trials(graph, ordered, store, workers, sweep.side_by_side):
         if results is not shown:
-            own = [result for result in results if not result.trial.thinned]
+            own = [result for result in results if result.trial not in rivals]
             sweep, shown = replace(sweep, finished=tuple(map(row, own))), results
             sweep = replace(
                 sweep,
-                rivals=tuple(row(result) for result in results if result.trial.thinned),
+                rivals=tuple(row(result) for result in results if result.trial in rivals),
                 fair_test=_fair_test(tasks[0], own),
             )
         yield sweep

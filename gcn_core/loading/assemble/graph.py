@@ -49,10 +49,11 @@ def build(blueprint: Blueprint, notes: Notes) -> Graph:
         _check_clocks(graph, blueprint, notes)
         graph = describe_nodes(graph, blueprint, at, notes, blueprint.edges.table)
     refusal = blueprint.label.refusal if blueprint.label and not graph.read_for else ""
-    checks.check_edges(blueprint, notes)
+    checks.check_edges(blueprint, doubts := Notes())
     if refusal:
-        notes.warn(refusal)
-    check_signal(graph, blueprint.task, notes)
+        doubts.warn(refusal)
+    check_signal(graph, blueprint.task, doubts)
+    notes += doubts.of_whole()
     return replace(graph, refusal=refusal, report=LoadReport(counts=counts, refusal=refusal))
 
 

@@ -36,6 +36,7 @@ def merge(rows: Rows, blueprint: Blueprint, notes: Notes) -> Graph:
     counts = {"self_loop_rows": int(np.count_nonzero(ends[0] == ends[1]))}
     typed = None
     relations: tuple[str, ...] = ()
+    titles: list[str] = []
     if table.relation is not None:
         used, codes = np.unique(table.relation, return_inverse=True)
         titles = rows.types.take(used).to_pylist()
@@ -59,6 +60,7 @@ def merge(rows: Rows, blueprint: Blueprint, notes: Notes) -> Graph:
         rows=kept,
         edge_columns=rows.columns,
         repeats=how,
+        only_relation=titles[0] if len(titles) == 1 else "",
     )
     return with_edges(graph, edges, None if typed is None else typed.distinct())
 

@@ -10,7 +10,7 @@ from gcn_core.loading.assemble.edges import Rows
 from gcn_core.loading.blueprint import Blueprint, Listing
 from gcn_core.loading.ids import Cells, in_order, natural_order, positions, whole
 from gcn_core.loading.limits import check_limit
-from gcn_core.loading.notes import Notes, quoted
+from gcn_core.loading.notes import Notes, OfWhole, quoted
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Kind
@@ -117,6 +117,8 @@ def note_absent(ids: Cells, listing: Listing, notes: Notes) -> None:
     notes.tally(what, absent, absent)
     if len(absent) > len(ids) / 2:
         notes.warn(
-            f"{listing.name} lacks {len(absent):,} of the {len(ids):,} {kinds}, such as "
-            f"{quoted(absent[0])}. If that is a surprise, check that the files spell ids alike."
+            OfWhole(
+                f"{listing.name} lacks {len(absent):,} of the {len(ids):,} {kinds}, such as "
+                f"{quoted(absent[0])}. If that is a surprise, check that the files spell ids alike."
+            )
         )

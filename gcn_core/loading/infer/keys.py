@@ -8,7 +8,7 @@ import numpy as np
 
 from gcn_core.loading import names
 from gcn_core.loading.blueprint import Edges, Listing
-from gcn_core.loading.ids import Cells, as_integers, found_in, of_integers, whole
+from gcn_core.loading.ids import STAND_INS, Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.lists import from_triples
 from gcn_core.loading.notes import (
     CHOSEN,
@@ -128,7 +128,7 @@ def keyed(
             )
         notes.append(Role(option, ROW_ORDER, reason, choices))
         return Listing(table, ids)
-    if key is None or not found_in(ends, table[key].text):
+    if key is None or not (found_in(ends, table[key].text) or str(ends[0]) in STAND_INS):
         example = key or next(filter(names.is_identifier, choices), choices[0])
         fit = _answers(table, ends)
         other = f", or set {flag(option)} to one of {listed(fit)}" if fit else ""

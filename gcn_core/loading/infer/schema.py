@@ -50,6 +50,7 @@ def schema_of_nodes(plan: NodePlan, given: ReadOptions, orders: set[bool | None]
         options["day_first"] = orders.pop()
     return Schema(
         options=options,
+        label=plan.label.field.column.name if plan.label and not plan.label.flags else "",
         node_kinds={f.column.name: f.kind for f in plan.fields if f.kind != "number"},
         dates=tuple(field.column.name for field in plan.fields if _dates_rows(field)),
     )

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
 from warnings import warn
 
+import numpy as np
 import pandas as pd
 
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.task import Answering, Output, Request, Task
+from gcn_core.tasks.task import TRAIN, Answering, Output, Request, Split, Task
 from gcn_core.values.graph import Graph
 
 
@@ -32,6 +34,22 @@ class PairTask(Task):
     @classmethod
     def without_answers(cls, graph: Graph, config: Config) -> Graph:
         return cls.of(graph, config).message_graph
+
+    def refits(self) -> list[Self]:
+        parts = np.full(self._size(self.graph), TRAIN)
+        return [self.with_split(Split(parts, "none", np.zeros(0, np.int64)))]
+
+    @staticmethod
+    @abstractmethod
+    def _size(graph: Graph) -> int:
+        """How many links, facts or interactions there are."""
+
+    @cached_property
+    def message_graph(self) -> Graph:
+        return self._without_held_out() if self.split.parts.any() else self.graph
+
+    @abstractmethod
+    def _without_held_out(self) -> Graph: ...
 
     def predict(self, predictor: Answering, graph: Graph, request: Request) -> pd.DataFrame:
         if graph.spec.width:

@@ -111,8 +111,11 @@ class LinkTask(PairTask):
         keys = link_splits.links_of(self.graph)
         return Links(keys, link_splits.kinds_of(self.graph, keys))
 
-    @cached_property
-    def message_graph(self) -> Graph:
+    @staticmethod
+    def _size(graph: Graph) -> int:
+        return len(link_splits.links_of(graph))
+
+    def _without_held_out(self) -> Graph:
         graph, held_out = self.graph, self._links_in(VAL, TEST)
         if not self._at_random:
             timed = graph.held_out is None

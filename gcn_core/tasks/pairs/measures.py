@@ -66,7 +66,7 @@ def links_between(links: Links, ids: pd.Index, a: int, b: int) -> list[Reason]:
         both = both[np.argsort(degrees[both], kind="stable")]
         return [
             Reason("shared neighbour", ids[k], count_of(degrees[k], "link"), 1 / degrees[k])
-            for k in both[:100]
+            for k in both[:100].tolist()
         ]
     row, column = near[first][:, last].nonzero()
     x, y = first[row], last[column]

@@ -28,7 +28,7 @@ def of(asked: Graph, trained: Graph, head: str | None) -> pd.DataFrame:
     table = table.drop_duplicates()
     if head is not None and (table := table[table["head"] == str(head)]).empty:
         raise InputError(f"No row has the head {str(head)!r}.")
-    notes, faults = np.full(len(table), "", object), []
+    notes, faults = np.full(len(table), "", object), list[str]()
     for name in reversed(table.columns):
         unknown = ~table[name].isin(trained.relations if name == "relation" else trained.ids)
         notes[unknown] = f"unknown {name}"

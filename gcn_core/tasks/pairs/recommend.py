@@ -108,8 +108,11 @@ class RecommendTask(PairTask):
     def metrics(self) -> Sequence[str]:
         return f"recall@{self.config.top_k}", f"ndcg@{self.config.top_k}"
 
-    @cached_property
-    def message_graph(self) -> Graph:
+    @staticmethod
+    def _size(graph: Graph) -> int:
+        return graph.num_edges
+
+    def _without_held_out(self) -> Graph:
         graph, parts = self.graph, self.split.parts
         held_out = np.sort(pair_keys(graph.edges[:, parts != TRAIN], graph.num_nodes))
         if self.timed:

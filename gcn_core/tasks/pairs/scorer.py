@@ -21,7 +21,7 @@ from gcn_core.values.features import Floats, Ints
 SMALL = 8000
 """Up to so many nodes, every pair is looked at."""
 BUCKET, NEAR_BUCKETS = 512, 4
-NO_PAIRS = np.zeros(0, np.int64)
+NO_PAIRS: Ints = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,8 +85,11 @@ class TripleTask(PairTask):
         """Shape (3, facts): head, tail and relation."""
         return facts_of(self.graph)
 
-    @cached_property
-    def message_graph(self) -> Graph:
+    @staticmethod
+    def _size(graph: Graph) -> int:
+        return facts_of(graph).shape[1]
+
+    def _without_held_out(self) -> Graph:
         return without_facts(self.graph, self.config, self.split)
 
     @cached_property

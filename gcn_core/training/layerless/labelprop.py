@@ -67,7 +67,7 @@ class LabelPropagation(Layerless):
         parts = deque(hops, maxlen=1)[0].astype(np.float64) * _known(setup)
         whole = parts.sum(axis=0, keepdims=True)
         lost = _answers(setup, whole) - _answers(setup, whole - parts)
-        return Effects(np.zeros(0), lost @ slope)
+        return Effects(np.zeros((2, 0)), lost @ slope)
 
 
 def _answers(setup: Setup, spread: Floats) -> Floats:

@@ -10,7 +10,7 @@ from gcn_core.training.layerless.columns import Neighbourhood, of_nodes
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats, Ints, Matrix
 
-MOST_COLUMNS, MOST_NODES = 64, 24
+MOST_COLUMNS, MOST_NODES = 48, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,16 @@ class Locality:
         columns = np.argsort(-sizes, kind="stable")[:MOST_COLUMNS]
         return columns[sizes[columns] > 0], np.argsort(-self.reach, kind="stable")[:MOST_NODES]
 
-    def row(self, column: int = -1, place: int = -1, typical: bool = False) -> Floats:
-        """With a column or one node's inputs at 0, or with a ``typical`` node's structure."""
+    def row(
+        self, column: int = -1, own: bool = True, place: int = -1, typical: bool = False
+    ) -> Floats:
+        """With a ``typical`` node's structure, or with some inputs at 0.
+
+        Those are one node's, or a column's: its ``own`` value, or else all others.
+        """
         height, width = self.x.shape
-        x = self.x * (np.arange(height) != place)[:, None] * (np.arange(width) != column)
+        x = self.x * (np.arange(height) != place)[:, None]
+        x = x - x * ((np.arange(height) == 0) == own)[:, None] * (np.arange(width) == column)
         x = sp.csr_array(x) if sp.issparse(x) else x
         around = (
             self.neighbourhood._replace(structure=self.usual[None])

@@ -52,6 +52,10 @@ class Choice(OfPairs):
     def __init__(self, setup: Setup, rng: np.random.Generator) -> None:
         super().__init__(setup, rng)
         self.best, self.score = next(self.variants()), np.nan
+        self.settled = False
+
+    def follow(self, weights: Weights) -> None:
+        self.best, self.settled = weights, True
 
     @abstractmethod
     def variants(self) -> Iterator[Weights]:
@@ -59,7 +63,7 @@ class Choice(OfPairs):
 
     def train(self) -> Iterator[float]:
         task = self.task
-        for weights in self.variants():
+        for weights in () if self.settled else self.variants():
             score = task.score(
                 task.answer(self.apply(self.setup, weights), ["val"]), task.cases["val"]
             )
@@ -118,6 +122,11 @@ class Popularity(Choice):
 
 
 class ItemFilter(Choice):
+    def follow(self, weights: Weights) -> None:
+        super().follow(weights)
+        if rank := weights["basis"].shape[1]:
+            self.best = weights | {"basis": cast(RecommendTask, self.task).logs[VAL].basis(rank)}
+
     def variants(self) -> Iterator[Weights]:
         log = cast(RecommendTask, self.task).logs[VAL]
         yield {"basis": np.zeros((log.matrix.shape[1], 0), np.float32), "share": np.array(0.0)}

@@ -83,14 +83,15 @@ class Trees(Layerless):
         near = Locality.around(setup, weights, node)
         columns, nodes = near.suspects()
         rows = [near.row(), near.row(typical=True)]
-        rows += [near.row(column=j) for j in columns] + [near.row(place=k) for k in nodes]
+        rows += [near.row(column=j, own=own) for own in (True, False) for j in columns]
+        rows += [near.row(place=k) for k in nodes]
         whole, *without = _answers(setup, weights, split(np.stack(rows)), len(rows)) @ slope
         lost = whole - np.array(without)
         effects = Effects(
-            np.zeros(setup.features.shape[1]), np.zeros(setup.graph.num_nodes), lost[0]
+            np.zeros((2, setup.features.shape[1])), np.zeros(setup.graph.num_nodes), lost[0]
         )
-        effects.columns[columns] = lost[1 : 1 + len(columns)]
-        effects.nodes[near.nodes[nodes]] = lost[1 + len(columns) :]
+        effects.columns[:, columns] = lost[1 : 1 + 2 * len(columns)].reshape(2, -1)
+        effects.nodes[near.nodes[nodes]] = lost[1 + 2 * len(columns) :]
         return effects
 
 
@@ -116,7 +117,7 @@ def _effects_along_keys(setup: Setup, weights: Weights, node: int, slope: Floats
     whole, *without = _answers(setup, weights, list(rows), len(found) + 1) @ slope
     pairs = zip(found.values(), without, strict=True)
     summaries = [(title, values[node], whole - rest) for (title, values, _), rest in pairs]
-    return Effects(np.zeros(0), np.zeros(setup.graph.num_nodes), summaries=summaries)
+    return Effects(np.zeros((2, 0)), np.zeros(setup.graph.num_nodes), summaries=summaries)
 
 
 def _outputs(setup: Setup, weights: Weights, rows: int) -> Floats:

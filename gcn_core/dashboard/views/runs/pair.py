@@ -19,7 +19,8 @@ from gcn_core.dashboard.views import layers
 from gcn_core.measures.record import describe
 from gcn_core.plots import pair
 from gcn_core.plots.tables import model_name
-from gcn_core.training.run import Run, identity
+from gcn_core.training.run import Run
+from gcn_core.training.stored import identity
 
 SIDES = ("A", "B")
 

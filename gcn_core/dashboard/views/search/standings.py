@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core.dashboard.hosting import allowance
+from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
 from gcn_core.dashboard.runtime.display import duration, literal, message, score_table
@@ -12,7 +12,9 @@ from gcn_core.dashboard.runtime.jobs import Job
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
 from gcn_core.dashboard.runtime.widgets import choice, download, download_table
+from gcn_core.dashboard.views import final
 from gcn_core.dashboard.views.search import start
+from gcn_core.experiments.search.final import final_of
 from gcn_core.experiments.search.loop import Searching
 from gcn_core.experiments.search.result import Search
 from gcn_core.plots import families
@@ -57,12 +59,14 @@ def _winner(session: Session, job: Job[Searching], found: Search) -> None:
         st.caption(message(note))
     with st.container(horizontal=True, vertical_alignment="center"):
         show = partial(show_run, session, found.best)
-        navigation.button("Open the winner on Train", "train", show, type="primary")
+        navigation.button("Open the winner on Train", "train", show)
         download_table("Predictions", found.predictions, "predictions.csv")
         download("LaTeX", found.to_latex, "search.tex")
         if job.finished and not serving.shared():
             st.button("Search further", on_click=_search_further, args=(session,))
         st.popover("Command").code(found.command, "bash", wrap_lines=True)
+    refit = partial(final_of, found, None, session.choices.budget, server.workers())
+    final.show(session, (job.number, len(found.trials)), refit)
 
 
 def _search_further(session: Session) -> None:

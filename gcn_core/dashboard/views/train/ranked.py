@@ -20,11 +20,14 @@ from gcn_core.loading.routes import pieces_of
 from gcn_core.plots import truth
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.task import Request
-from gcn_core.training import new_data
+from gcn_core.training.adding import addition
+from gcn_core.training.differences import differences
 from gcn_core.training.reasons import MOST_LISTED, Explained
 from gcn_core.training.run import UNTRAINED, Run, reasons_of
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
+
+SHOWN_ROWS = 20
 
 
 class Listed(NamedTuple):
@@ -59,9 +62,14 @@ def new_files(session: Session, run: Run, task: LabelTask) -> None:
         for part, box in boxes
     }
     request, files = _choices(task, "new"), {part: file for part, file in chosen.items() if file}
-    if parts[0] in files:
-        key = request, *(file.file_id for given in files.values() for file in pieces_of(given))
-        _follow(session, "scored", key, partial(_new, run, files, request), "Score these files")
+    add = run.graph.plain and st.toggle(
+        "These are only the new rows: join them to the graph of training", key="new_add"
+    )
+    if files:
+        key = request, add, *(file.file_id for given in files.values() for file in pieces_of(given))
+        _follow(
+            session, "scored", key, partial(_new, run, files, request, add), "Score these files"
+        )
 
 
 def reasons(session: Session, run: Run, id: str) -> None:
@@ -69,7 +77,11 @@ def reasons(session: Session, run: Run, id: str) -> None:
         of = f" as {table['of'][0]}" if len(table) and run.graph.number is None else ""
         st.markdown(f"**{literal(f'What moved the prediction of {id}{of}')}**")
         signed = {"effect": st.column_config.NumberColumn(format="%+.3g")}
-        st.dataframe(table.drop(columns="of"), hide_index=True, column_config=signed)
+        st.dataframe(
+            table[["words", "effect"]].rename(columns={"words": "reason"}),
+            hide_index=True,
+            column_config=signed,
+        )
         st.caption(literal(reasons_of(run).caption + f" {UNTRAINED}" * run.untrained))
 
     work = Work("reasons", (model_work(session).key, id), lambda: [run.explain(id)], "explanation")
@@ -112,18 +124,25 @@ def _draw(listed: Listed) -> None:
         st.warning(message(warning))
     columns: dict[Any, Any] = {"probability": st.column_config.NumberColumn(format="percent")}
     columns |= {"of": None, "reasons": st.column_config.TextColumn(width=680)}
-    st.dataframe(listed.table, hide_index=True, height=320, row_height=66, column_config=columns)
+    row = 66 if "reasons" in listed.table else 35
+    height = 38 + row * min(len(listed.table), SHOWN_ROWS)
+    st.dataframe(
+        listed.table, hide_index=True, height=height, row_height=row, column_config=columns
+    )
 
 
 def _own(run: Run, request: Request) -> Iterator[Listed]:
     return (Listed(*step) for step in _explained(run, None, run.predictions(*request)))
 
 
-def _new(run: Run, files: dict[str, Any], request: Request) -> Iterator[Listed]:
-    graph = run.read(**rewound(files))
+def _new(run: Run, files: dict[str, Any], request: Request, add: bool) -> Iterator[Listed]:
+    graph = run.read(**rewound(files), add=add)
     allowance.check_graph(graph)
     every, table = run.predict(graph), run.predict(graph, *request)
-    doubts = (*graph.report.warnings, *new_data.differences(run.setup, graph))
+    doubts = (
+        *graph.report.warnings,
+        *differences(run.setup, addition(run.task, graph) if add else graph),
+    )
     return (Listed(*step, every, doubts) for step in _explained(run, graph, table))
 
 

@@ -15,7 +15,7 @@ from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.widgets import download, download_table
-from gcn_core.dashboard.views import layers
+from gcn_core.dashboard.views import final, layers
 from gcn_core.dashboard.views.train import details, ranked
 from gcn_core.experiments.baselines import Comparison, at_random, beside_random, compare
 from gcn_core.experiments.explain.by_epoch import again, by_epoch
@@ -25,6 +25,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.splits import split_column
 from gcn_core.training import repeat
+from gcn_core.training.loop import finalised
 from gcn_core.training.run import Run
 
 
@@ -63,6 +64,8 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         st.code(repeat.python(run), "python", wrap_lines=True)
 
     st.subheader("Take it away", anchor=False)
+    start_final = (lambda: iter([run])) if run.refitted else partial(finalised, run)
+    final.show(session, model_work(session).key, start_final)
     _table_downloads(run, threshold)
     with st.container(horizontal=True, vertical_alignment="center"):
         _keep(session, run)
@@ -117,7 +120,7 @@ def _table_downloads(run: Run, threshold: float | None) -> None:
         format = st.selectbox("Format", export.FORMATS, width=110)
         if run.predicts:
             table = partial(run.predictions, threshold)
-            download_table("Predictions", table, f"predictions.{format}", type="primary")
+            download_table("Predictions", table, f"predictions.{format}")
         download_table("Measures", lambda: run.layers, f"measures.{format}")
         if len(names) > 1:
             offered = range(first, len(names))

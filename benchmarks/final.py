@@ -1,0 +1,91 @@
+"""The final model against the search's single winner, and the time to score one new node.
+
+python -m benchmarks.final [search] [add] [--graphs NAME ...] [--splits 5] [--budget 60]
+
+It exits with 1 if a figure misses its floor or its limit.
+"""
+
+import argparse
+import sys
+import time
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+import gcn_core
+from benchmarks.graphs import real_graph
+from benchmarks.search import GRAPHS
+from gcn_core.experiments.search.final import FINAL_SHARE, final_of
+from gcn_core.loading.summary import per_example
+from gcn_core.training.loop import finish
+from gcn_core.training.run import Run
+
+
+def gain(name: str, seed: int, budget: float) -> tuple[float, float]:
+    """In points, on a fifth of the labels that the product never sees; and the seconds taken."""
+    whole = real_graph(name)
+    y = per_example(whole, np.asarray(whole.y))
+    hidden = np.random.default_rng(seed).permutation(np.flatnonzero(y >= 0))[: (y >= 0).sum() // 5]
+    cases = np.arange(whole.num_nodes) if whole.graph_of is None else whole.graph_of
+    given = np.where(np.isin(cases, hidden), -1, np.asarray(whole.y))
+    graph = replace(whole, y=given, split=None, other_splits=())
+    single = gcn_core.search(graph, budget=budget, cache=False).best
+    started = time.time()
+    found = gcn_core.search(graph, budget=(1 - FINAL_SHARE) * budget, cache=False)
+    final = finish(final_of(found, None, started + budget - time.time()))
+    assert isinstance(final, Run)
+    seconds, judge = time.time() - started, replace(single.task, graph=replace(graph, y=whole.y))
+
+    def score(run: Run) -> float:
+        return judge.score(np.log(run.answering.expected().clip(1e-30)), hidden, single.task.metric)
+
+    return 100 * (score(final) - score(single)), seconds
+
+
+def search(arguments: argparse.Namespace) -> bool:
+    means, met = [], True
+    for name in arguments.graphs:
+        gains, seconds = np.array(
+            [gain(name, k, arguments.budget) for k in range(arguments.splits)]
+        ).T
+        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else np.inf
+        print(f"{name}: {gains.mean():+.1f} ± {error:.1f} points {gains.round(1)}", end=", ")
+        print(f"at most {seconds.max():.0f} s", flush=True)
+        means.append(gains.mean())
+        met &= gains.mean() >= -2 * error and seconds.max() < 1.05 * arguments.budget
+    print(f"Mean: {np.mean(means):+.2f} points")
+    return bool(met and np.mean(means) >= 1)
+
+
+def add(_: argparse.Namespace) -> bool:
+    """A node with ten edges, on 100,000 nodes with a million edges and 64 columns."""
+    rng, n = np.random.default_rng(0), 100_000
+    nodes = pd.DataFrame(rng.normal(size=(n + 21, 64))).add_prefix("x").assign(id=range(n + 21))
+    edges = pd.DataFrame(rng.integers(n, size=(10 * n, 2)), columns=["source", "target"])
+    run = gcn_core.train(gcn_core.read(edges, nodes[:n].assign(label=nodes["x0"] > 0)), epochs=3)
+    times = []
+    for k in range(n, n + 21):
+        ties = pd.DataFrame({"source": k, "target": rng.integers(n, size=10)})
+        started = time.perf_counter()
+        new = run.read(edges=ties, nodes=nodes[k : k + 1], add=True)
+        read = time.perf_counter()
+        run.predict(new)
+        times.append((1000 * (read - started), 1000 * (time.perf_counter() - read)))
+    reading, scoring = (median(column) for column in zip(*times[1:], strict=True))
+    print(
+        f"Read in {reading:.0f} ms, scored in {scoring:.0f} ms; the first in {times[0][1]:.0f} ms"
+    )
+    return scoring < 50
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["search", "add"])
+    parser.add_argument("--graphs", nargs="+", default=GRAPHS)
+    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--budget", type=float, default=60)
+    given = parser.parse_args()
+    results = [{"search": search, "add": add}[part](given) for part in given.parts]
+    sys.exit(not all(results))

@@ -1,0 +1,147 @@
+"""A reason in words that can be checked against the data: whose value, how high, in what unit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gcn_core.loading import names
+from gcn_core.loading.dates import is_epoch
+from gcn_core.system.words import count_of
+from gcn_core.tasks.metrics import write_number
+from gcn_core.training.setup import Setup
+from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.graph import shared
+
+_YEARS = {"year", "yr", "born", "founded"}
+
+
+class Fact(NamedTuple):
+    kind: str
+    name: str
+    whose: str
+    value: str
+    words: str
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    setup: Setup
+    node: int
+
+    def own(self, j: int) -> Fact:
+        name, values = self.setup.inputs.names[j], self._column(j)
+        if self._is_flag(values, j):
+            has = bool(values[self.node])
+            words = f"it {'has' if has else 'lacks'} {_thing(name)}"
+            return Fact("column", name, "own", "yes" if has else "no", words)
+        value, words = self._compared(j, values[self.node], values)
+        return Fact("column", name, "own", value, f"its {name} is {words}")
+
+    def of_others(self, j: int) -> Fact:
+        """Over its neighbours or, if none of them has the column, over the nearest that do."""
+        name, values = self.setup.inputs.names[j], self._column(j)
+        flag, (steps, _) = self._is_flag(values, j), self._search
+        having = steps[(steps > 0) & (values != 0)] if flag else []
+        radius = min(having, default=1)
+        near = values[(steps > 0) & (steps <= radius)]
+        who = (
+            count_of(len(near), "neighbour")
+            if radius == 1
+            else f"{len(near):,} nodes within {radius} steps"
+        )
+        if flag:
+            count = np.count_nonzero(near)
+            words = f"{count:,} of its {who} {'has' if count == 1 else 'have'} {_thing(name)}"
+            return Fact("column", name, "neighbours", f"{count:,} of {len(near):,}", words)
+        value, words = self._compared(j, near.sum() / max(len(near), 1), values)
+        return Fact("column", name, "neighbours", value, f"over its {who}, {name} averages {words}")
+
+    def way_to(self, other: int) -> Fact:
+        ids, (_, before), way = self.setup.graph.ids, self._search, list[str]()
+        step = before[other]
+        while step >= 0 and step != self.node:
+            way.insert(0, ids[step])
+            step = before[step]
+        value = f"through {' → '.join(way)}" if way else "linked to it"
+        if step < 0:
+            return Fact("neighbour", ids[other], "neighbours", "out of reach", ids[other])
+        words = f"{ids[other]}, {value}" if way else f"its neighbour {ids[other]}"
+        return Fact("neighbour", ids[other], "neighbours", value, words)
+
+    @cached_property
+    def _search(self) -> tuple[Ints, Ints]:
+        """Each node's steps from this one, and the node before it on the way. Else −1."""
+        graph, config = self.setup.message_graph, self.setup.config
+        matrix = graph.matrix
+        if graph.directed and (
+            config.directions == "apart" or self.setup.model.typed or not self.setup.model.layered
+        ):
+            matrix = shared(graph, "both ways", (), lambda: (graph.matrix + graph.matrix.T).tocsr())
+        steps, before = np.full((2, graph.num_nodes), -1)
+        steps[self.node], front = 0, np.array([self.node])
+        for step in range(1, max(config.depth, 1) + 1):
+            row, reached = matrix[front].nonzero()
+            new = steps[reached] < 0
+            steps[reached[new]], before[reached[new]] = step, front[row[new]]
+            front = np.unique(reached[new])
+        return steps, before
+
+    def _column(self, j: int) -> Floats:
+        """In the user's units."""
+        graph, inputs = self.setup.message_graph, self.setup.inputs
+        x: Matrix = shared(graph, "unscaled", inputs, lambda: inputs.unscaled(graph))
+        values = dense(x[:, [j]])[:, 0].astype(np.float64)
+        if inputs.source == "structure" and j < inputs.spec.width:
+            return np.expm1(values)
+        return values + (inputs.spec.numbers[j].offset if j < len(inputs.spec.numbers) else 0)
+
+    def _is_flag(self, values: Floats, j: int) -> bool:
+        """A category, a word, or a column of 0 and 1."""
+        spec = self.setup.inputs.spec
+        return j < spec.width and (j >= len(spec.numbers) or bool(np.isin(values, (0, 1)).all()))
+
+    def _compared(self, j: int, value: float, values: Floats) -> tuple[str, str]:
+        """The value, and that with how it stands to the graph's mean."""
+        usual = float(values.mean())
+        own, theirs = (self._with_unit(j, one) for one in (value, usual))
+        if own == theirs:
+            return own, f"{own}, as is usual"
+        low, high = ("early", "late") if self._is_moment(j) else ("low", "high")
+        return own, f"{own} ({high if value > usual else low}; the mean is {theirs})"
+
+    def _is_moment(self, j: int) -> bool:
+        name = self.setup.inputs.names[j]
+        return self._is_date(name) or bool(_YEARS & {*names.words(name)})
+
+    def _is_date(self, name: str) -> bool:
+        return (self.setup.learnt or self.setup).graph.schema.node_kinds.get(name) == "date"
+
+    def _with_unit(self, j: int, value: float) -> str:
+        name = self.setup.inputs.names[j]
+        if self._is_date(name):
+            return str((pd.Timestamp(0) + pd.Timedelta(days=round(value))).date())
+        if self._is_moment(j) and 1000 <= value < 2200:
+            return f"{value:.0f}"
+        graph = self.setup.message_graph
+        for column, values in graph.edge_values:
+            ages = column.kind == "time" and " age of " in name and name.endswith(column.name)
+            if ages and is_epoch(values[:1000]):
+                return "1 day" if value == 1 else f"{written(value)} days"
+        return written(value)
+
+
+def _thing(name: str) -> str:
+    """``title has “soup”`` becomes ``“soup” in title``."""
+    column, has, word = name.partition(" has “")
+    return f"“{word} in {column}" if has else name
+
+
+def written(value: float) -> str:
+    return (
+        f"{value:,.0f}"
+        if abs(value - round(value)) < 1e-4 * abs(value) + 1e-12
+        else write_number(value)
+    )
