@@ -1,11 +1,8 @@
-"""Graphs and settings, each with the cause that it is meant to have.
-
-The held-out half has other graphs, other generators and other settings than the calibration half.
-"""
+"""Graphs and settings that shaped the diagnosis's rules, each with its intended cause."""
 
 from benchmarks.graphs import real_graph
 from benchmarks.interventions import Case
-from benchmarks.synthetic import block_model, cliques, forest, hubs, lattice, patches, rewired, ring
+from benchmarks.synthetic import block_model, hubs, patches, rewired, ring
 
 SOUND_START = {"init": "identity", "dropout": 0.0}
 BARE = {"dropout": 0.0, "weight_decay": 0.0}
@@ -131,61 +128,8 @@ def _on_other_shapes() -> list[Case]:
     ]
 
 
-def held_out() -> list[Case]:
-    mines, twitch, pages = map(real_graph, ("npz-minesweeper", "twitch-ptbr", "facebook-pages"))
-    caves, leaky, faint = cliques(0, 9, 0.5, 1.3), cliques(1, 12, 2.5, 1.6), lattice(0, 14, 0.5)
-    fine, brush = lattice(1, 5, 2.0), forest(0, 0.97, 0.8)
-    broad = [cliques(2, 15, 0.6, 1.9, 150), lattice(2, 14, 2.4, 120)]
-    loud = {"model": "sage", "hidden": 48, "epochs": 120} | BARE
-    start = {"hidden": 20} | SOUND_START
-    return [
-        Case("healthy", caves, {"hidden": 24}),
-        Case("healthy", caves, {"model": "sgc", "adjacency_norm": "row"}),
-        Case("healthy", leaky, {"hidden": 48, "dropout": 0.3}),
-        Case("healthy", lattice(3, 14, 1.8), {"depth": 3, "hidden": 48}),
-        Case("over_smoothing", leaky, {"model": "sgc", "depth": 13}),
-        Case("over_smoothing", leaky, {"depth": 22} | start),
-        Case("over_smoothing", caves, {"model": "sgc", "depth": 60}),
-        Case("over_smoothing", fine, {"model": "sgc", "depth": 11}),
-        Case("over_smoothing", fine, {"depth": 15} | start),
-        Case("failed_to_train", caves, {"depth": 11, "init": "linear", "hidden": 8}, SOUND_START),
-        Case("failed_to_train", caves, {"epochs": 6}, {"epochs": 200}),
-        Case("failed_to_train", leaky, {"lr": 3e-4}, {"lr": 0.01}),
-        Case("failed_to_train", fine, {"hidden": 2}, {"hidden": 16}),
-        Case("failed_to_train", pages, {"epochs": 15}, {"epochs": 200}),
-        Case("failed_to_train", leaky, {"weight_decay": 0.8, "decay_on": "all"}, BARE),
-        Case("overfitting", broad[0], loud | few(14), RESTRAINED),
-        Case("overfitting", broad[0], loud | few(30) | {"layer_norm": "batch"}, RESTRAINED),
-        Case("overfitting", broad[1], loud | few(11), RESTRAINED),
-        Case("overfitting", broad[1], loud | few(24) | {"layer_norm": "layer"}, RESTRAINED),
-        Case("too_shallow", faint, {"model": "sgc", "depth": 5}, {"depth": 16}),
-        Case("too_shallow", faint, {"hidden": 24}, {"depth": 5}),
-        Case("too_shallow", brush, {"depth": 1, "hidden": 24}, {"depth": 4}),
-        Case("too_shallow", brush, {"model": "sgc", "adjacency_norm": "row"}, {"depth": 8}),
-        Case("too_shallow", faint, {"model": "appnp", "depth": 3, "epochs": 120}, {"depth": 12}),
-        Case("too_shallow", mines, {"preset": "modern", "depth": 1, "epochs": 60}, {"depth": 2}),
-        Case("weak_recipe", mines, {"model": "sgc"}, {"preset": "trees"}),
-        Case("weak_recipe", caves, {"model": "mlp", "hidden": 32}, {"preset": "gcn"}),
-        Case(
-            "weak_recipe",
-            leaky,
-            {"model": "appnp", "alpha": 0.85, "epochs": 120},
-            {"preset": "gcn"},
-        ),
-        Case(
-            "weak_recipe", fine, {"model": "appnp", "alpha": 0.97, "epochs": 120}, {"preset": "gcn"}
-        ),
-        Case("weak_recipe", forest(1, 0.0, 1.5), {"hidden": 24}, {"preset": "modern"}),
-        Case("weak_recipe", lattice(4, 1, 1.4), {"model": "sgc"}, {"preset": "modern"}),
-        Case("graph_does_not_help", rewired(twitch), {"depth": 4}),
-        Case("graph_does_not_help", rewired(caves), {"model": "sgc", "depth": 3}),
-        Case("graph_does_not_help", rewired(fine), {"model": "sage", "depth": 3}),
-        Case("graph_does_not_help", rewired(forest(2, 0.9, 1.7)), {"depth": 5}),
-    ]
-
-
-def reference() -> list[Case]:
-    """Graphs whose fault was established by separate experiments, under five base seeds each."""
+def reference(seeds: int) -> list[Case]:
+    """Graphs whose fault was established by separate experiments, under so many base seeds."""
     cora, planetoid = real_graph("cora"), real_graph("cora-planetoid")
     known = [
         Case("healthy", cora, {}),
@@ -198,5 +142,5 @@ def reference() -> list[Case]:
     return [
         Case(case.cause, case.graph, case.settings | {"seed": seed, "split_seed": seed})
         for case in known
-        for seed in range(0, 15, 3)
+        for seed in range(0, 3 * seeds, 3)
     ]

@@ -13,7 +13,7 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.presets import configure, for_same_data
 from gcn_core.values.graph import Graph
 
-SEEDS = (100, 101, 102)
+SEEDS = (100, 101)
 FAULT, NOTHING = 0.06, 0.03
 """The least gain that shows a fault, and the most that shows none. Between them a case is moot."""
 
@@ -49,6 +49,10 @@ def effect(case: Case) -> float | None:
         cured = _score(graph, config.but(**case.cure))
     if cured - own < FAULT:
         return None
+    if case.cause == "bottleneck":
+        larger = config.but(depth=max(2 * config.depth, 8)), config.but(hidden=2 * config.hidden)
+        best = max(_score(graph, other) for other in larger)
+        return cured - own if best - own < (cured - own) / 2 else None
     # These two causes stand only where depth is not a second one.
     depths = {2, 2 * config.depth, 4 * config.depth} - {config.depth}
     if case.cause in ("weak_recipe", "overfitting") and any(

@@ -5,6 +5,7 @@
 
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.random import Generator, default_rng
@@ -84,6 +85,26 @@ def forest(seed: int, heredity: float, separation: float, width: int = 20) -> Gr
     for child, parent in zip(children, parents, strict=True):
         y[child] = (y[parent] + (rng.random() >= heredity)) % 3
     return _with_features(rng, "forest", np.array([children, parents]), y, separation, width)
+
+
+def couriers(seed: int, shape: str, size: int) -> Graph:
+    """Many copies of one shape. In each, one marked node holds the class of the far ones."""
+    rng = default_rng(seed)
+    one = {
+        "ring": nx.cycle_graph(size),
+        "lollipop": nx.lollipop_graph(size - 6, 6),
+        "tree": nx.full_rary_tree(3, size),
+    }[shape]
+    copies, steps = NODES // size, nx.shortest_path_length(one, size - 1)
+    y = np.repeat(rng.integers(3, size=copies), size)
+    marked = np.arange(len(y)) % size == size - 1
+    x = rng.normal(0, 0.3, (len(y), 4)) + marked[:, None] * np.c_[3 * np.eye(3)[y], 3 * marked]
+    far = np.tile([steps[node] > 2 for node in range(size)], copies)
+    part = np.repeat(np.digitize(np.arange(copies) / copies, [0.5, 0.75]), size)
+    pairs = np.hstack([np.array(one.edges).T + size * copy for copy in range(copies)])
+    attributes = Attributes.of_matrix(x.astype(np.float32))
+    graph = replace(_with_features(rng, f"{shape} couriers", pairs, y, 1, 4), attributes=attributes)
+    return replace(graph, y=np.where(far, y, -1), split=np.where(far, part, -1))
 
 
 def rewired(graph: Graph) -> Graph:

@@ -165,18 +165,24 @@ def diagnose(
     *,
     seeds: int = 3,
     remedies: bool = False,
+    budget: float | None = None,
+    cache: bool = True,
+    scheduler: Any = None,
     preset: str | None = None,
     progress: Watcher = False,
     **settings: Any,
 ) -> _diagnosis.Diagnosis:
     """Find out by experiment why these settings score as they do on this graph.
 
-    With ``remedies``, also try those that suit the cause, and rank them on validation data.
+    With ``remedies``, also try those that suit the cause, and rank them on validation data. The
+    verdict comes within ``budget`` seconds. ``cache`` and ``scheduler`` are as for ``sweep``.
     """
-    steps = _diagnosis.diagnose(graph, _configure(graph, preset, settings), seeds)
+    store, workers = Store(user_folder("cells")) if cache else None, Workers(scheduler)
+    config = _configure(graph, preset, settings)
+    steps = _diagnosis.diagnose(graph, config, seeds, budget, store, workers)
     found = follow(steps, progress, "diagnosis")
-    if remedies:
-        return follow(try_remedies(found), progress, "remedies")
+    if remedies and found.deciding:
+        return follow(try_remedies(found, store, workers), progress, "remedies")
     return found
 
 

@@ -11,4 +11,7 @@ session = shell.enter()
 graphs.show(session)
 settings.show(session, depth=False)
 st.header(literal(f"Which depth suits {session.graph.name}?"), anchor=False)
-sweep.show(session)
+if session.has_depth:
+    sweep.show(session)
+else:
+    st.info(f"The {session.model.title} has no depth. Choose another model in the sidebar.")

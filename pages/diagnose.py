@@ -6,7 +6,7 @@ from gcn_core.dashboard import shell
 from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.views.diagnose import diagnosis, forecast, report
 from gcn_core.dashboard.views.sidebar import graphs, settings
-from gcn_core.experiments.diagnosis.readout import NODES_ONLY
+from gcn_core.experiments.diagnosis.readout import LABELS_ONLY
 from gcn_core.plots.tables import model_name
 
 session = shell.enter()
@@ -19,7 +19,9 @@ if session.diagnosable:
     with st.container():
         if found := diagnosis.show(session):
             report.show(session, diagnosis.remedies(session, found))
-    forecast.show(session)
+    if "forecast" in session.task.offers:
+        forecast.show(session)
 else:
-    st.info(NODES_ONLY if session.model.layered else literal(session.model.no_layers))
-    report.show(session, None)
+    st.info(LABELS_ONLY if session.model.layered else literal(session.model.no_layers))
+    if session.has_depth:
+        report.show(session, None)

@@ -162,5 +162,5 @@ def test_link(result, sample):
 def test_graphs_and_their_report(result, tmp_path):
     flags = "--dataset rings --task graph --model gin --epochs 1 --folds 3"
     assert result(f"train {flags}")["runs"][0]["folds"] == 3
-    assert result(f"report {flags} --depths 1 --seeds 1")["verdict"] is None
-    assert "whole graphs" in (tmp_path / "report.html").read_text()
+    assert result(f"report {flags} --depths 1 --seeds 1")["verdict"]
+    assert "your model" in (tmp_path / "report.html").read_text()

@@ -90,3 +90,11 @@ def test_a_test_fact_may_join_a_pair_that_training_has_under_another_relation():
 def test_untyped_edges_are_refused():
     with pytest.raises(InputError, match="--relation"):
         gcn_core.train(gcn_core.load("karate"), task="triple")
+
+
+def test_files_named_train_and_valid_are_stacked_beside_a_test_file(tmp_path):
+    files = [tmp_path / f"{name}.txt" for name in ("train", "valid", "test")]
+    for k, file in enumerate(files):
+        facts()[k::3].to_csv(file, sep="\t", header=False, index=False)
+    graph = gcn_core.read(files[:2], test_edges=files[2], task="triple")
+    assert graph.rows.held_out.sum() == len(facts()[2::3])

@@ -9,12 +9,12 @@ from gcn_core.tasks.metrics import metric_named
 
 KEYS = (
     *("verdict", "collapsed", "summary", "findings", "controls"),
-    *("metric", "config", "remedies", "advice"),
+    *("metric", "cut", "config", "remedies", "advice"),
 )
 
 
 def run(arguments: Namespace) -> None:
-    settings = common.settings_from(arguments, "seeds", "remedies")
+    settings = common.settings_from(arguments, "seeds", "remedies", "budget", "cache", "scheduler")
     found = api.diagnose(common.graph_from(arguments), progress=True, **settings)
     assert found.verdict
     write = metric_named(found.metric).write

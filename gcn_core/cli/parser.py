@@ -109,6 +109,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
 
     add = command("diagnose", "Find out by experiment why a model scores as it does.", SETTINGS)
     add("--seeds", type=int, metavar="N", help="Seeds for each control (default 3).")
+    add("--budget", type=float, metavar="SECONDS", help="Give a verdict within this time.")
+    _add_workers(add)
     add("--remedies", action="store_true", help="Also try and rank the remedies.")
 
     add = command("predict", "Score a graph with a saved run; without data flags, its own graph.")
@@ -178,7 +180,7 @@ def _add_data(parser: ArgumentParser, for_saved_run: bool) -> None:
         "--dataset",
         metavar="NAME",
         help="cora, citeseer, pubmed, karate, two-blocks, minefield, payments, shop, rings, typed, "
-        "transactions.",
+        "transactions, barbells.",
     )
     for name, about in FILES.items():
         group.add_argument(flag(name), metavar="FILE", help=about, **_SEVERAL.get(name, {}))

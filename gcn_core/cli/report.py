@@ -37,7 +37,7 @@ def _study(arguments: Namespace) -> Study:
     found = None
     diagnosed = "diagnosis" in task_named(config.task).offers and model_named(config.model).layered
     if diagnosed or "remedies" in arguments:
-        settings = common.settings_from(arguments, "seeds", "remedies")
+        settings = common.settings_from(arguments, "seeds", "remedies", "cache", "scheduler")
         found = api.diagnose(graph, progress=True, **settings)
     axes = given(arguments, "seeds", "depths")
     axes["workers"] = Workers(getattr(arguments, "scheduler", None))

@@ -49,8 +49,8 @@ def study(
     for comparison in compare([run], baseline):  # noqa: B007
         yield None
     assert comparison is not None
-    foreseen = None
-    for foreseen in forecast(graph, config) if diagnosis else ():  # noqa: B007
+    foreseen, foreseeable = None, diagnosis and "forecast" in run.task.offers
+    for foreseen in forecast(graph, config) if foreseeable else ():  # noqa: B007
         yield None
     for sweep in run_sweep(graph, trials, store, workers):
         yield Study(run, comparison, sweep, diagnosis, foreseen)

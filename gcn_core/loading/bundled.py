@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from gcn_core.loading.minefield import minefield
 from gcn_core.loading.read import read
-from gcn_core.loading.synthetic import rings, shop, two_blocks, typed
+from gcn_core.loading.synthetic import barbells, rings, shop, two_blocks, typed
 from gcn_core.system.errors import InputError
 from gcn_core.system.places import APP_FOLDER
 from gcn_core.values.features import Attributes, FeatureSpec, NumberColumn
@@ -32,6 +32,8 @@ DATASETS = {
     "with 16 noisy features. A few hops help; many erase the classes.",
     "minefield": "Synthetic. A 60 × 60 game of Minesweeper: a fifth of the squares hold mines, and "
     "half show how many they touch. Deduction runs from clue to clue, so depth helps.",
+    "barbells": "Synthetic. 120 pairs of cliques, each joined by a thin path. A node's class shows "
+    "only in the other clique, so no depth finds it and a virtual node does.",
     "payments": "Synthetic. 800 accounts, a tenth of them mules, and their payments. Only the "
     "payments' directions, amounts and dates give a mule away, and a search finds that.",
     "transactions": "Synthetic. One table of card payments, joined by account, device and merchant "
@@ -55,6 +57,7 @@ def load(name: str) -> Graph:
         "karate": _karate,
         "two-blocks": two_blocks,
         "minefield": minefield,
+        "barbells": barbells,
         "payments": _payments,
         "transactions": _transactions,
         "shop": shop,

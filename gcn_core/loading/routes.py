@@ -146,7 +146,8 @@ def _opened(
     for part in inputs.keys() & {"edges", "nodes"}:
         inputs[part], *others = pieces = pieces_of(inputs[part])
         if others:
-            inputs[part], *further[part] = by_columns(open_tables(pieces, part, options, notes))
+            tables = open_tables(pieces, part, options, notes)
+            inputs[part], *further[part] = by_columns(tables, split="test_edges" not in inputs)
     raw = _raw(inputs, options, schema, notes)
     raw = replace(raw, beside=(*raw.beside, *further.get("nodes", ())))
     return raw, [raw.edges, *further.get("edges", ())]

@@ -32,6 +32,31 @@ def two_blocks(seed: int = 0) -> Graph:
     )
 
 
+def barbells(
+    seed: int = 0, pairs: int = 120, clique: int = 16, path: int = 2, across: bool = True
+) -> Graph:
+    """A node shows its clique's sign through noise. Its class is the sign ``across`` the path."""
+    rng, size = np.random.default_rng(seed), 2 * clique + path
+    within = np.array(np.triu_indices(clique, 1))
+    chain = np.arange(clique - 1, clique + path)
+    one = np.hstack([within, [chain, chain + 1], within + clique + path])
+    side = np.r_[np.zeros(clique, int), np.full(path, 2), np.ones(clique, int)]
+    signs = np.c_[rng.choice([-1, 1], (pairs, 2)), np.zeros(pairs)]
+    told = signs[:, np.array([1, 0, 2])[side] if across else side].ravel()
+    attributes = Attributes.of_matrix(rng.normal(signs[:, side]).reshape(-1, 1).astype(np.float32))
+    part = np.repeat(np.digitize(np.arange(pairs) / pairs, [0.6, 0.8]), size)
+    return Graph(
+        "barbells",
+        pd.Index([f"{pair}-{node}" for pair in range(pairs) for node in range(size)]),
+        _undirected(np.hstack([one + size * pair for pair in range(pairs)])),
+        attributes=attributes,
+        spec=FeatureSpec.fit(attributes),
+        y=np.select([told < 0, told > 0], [0, 1], -1),
+        classes=("minus", "plus"),
+        split=np.where(told == 0, -1, part),
+    )
+
+
 def shop(seed: int = 0) -> Graph:
     """Customers buy what is popular, but mostly in the one of ten aisles that suits their taste."""
     rng = np.random.default_rng(seed)

@@ -26,6 +26,8 @@ class Place(NamedTuple):
     last: bool = False
     """Whether this layer gives the output."""
     weighted: bool = False
+    edge_width: int = 0
+    """Of ``Adjacency.edge_attr``."""
 
 
 class Footprint(NamedTuple):
@@ -78,6 +80,10 @@ class Model:
     reads_weights: bool = True
     typed: bool = False
     """Whether it reads the types of the edges, and so needs them."""
+    reads_rows: bool = False
+    """Whether it reads the edges' types and columns where a graph has them."""
+    reach: int = 1
+    """The hops of one layer."""
     follows_keys: bool = False
     """Whether it reads related tables along their keys, each row as of its own time."""
     propagates_first: bool = False
@@ -113,8 +119,8 @@ class Model:
         return config.epochs if applies("epochs", vars(config)) else 1
 
     def hops(self, config: Config) -> int:
-        """How far away the nodes are that an output depends on."""
-        return config.depth if self.reads_graph else 0
+        """How far away the nodes are that an output depends on, along the edges."""
+        return config.depth * self.reach if self.reads_graph else 0
 
     def untyped_operator(self, graph: Graph, config: Config) -> Adjacency:
         return (self.stand_in or self.operator)(graph, config)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from gcn_core.models.model import Place
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block
-from gcn_core.nn.layers import GraphConv, PairNorm, SelfPath
+from gcn_core.nn.layers import GraphConv, Hub, PairNorm, SelfPath
 
 
 def stack(
@@ -18,9 +18,11 @@ def stack(
     """``depth`` layers of one type. The last gives the output, unless a dense head does."""
 
     def step(place: Place) -> nn.Module:
-        if not place.config.self_path:
-            return layer(place)
-        return SelfPath(place.init.weight(place.inputs, place.outputs), layer(place))
+        def weight() -> nn.Parameter:
+            return place.init.weight(place.inputs, place.outputs)
+
+        own = SelfPath(weight(), layer(place)) if place.config.self_path else layer(place)
+        return Hub(weight(), own) if place.config.virtual_node else own
 
     def blocks(whole: Place) -> Iterator[Block]:
         config, init, width = whole.config, whole.init, whole.inputs

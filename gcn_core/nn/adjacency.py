@@ -38,6 +38,10 @@ class Adjacency:
     """In a typed operator, each entry's relation."""
     inner: "Adjacency | None" = None
     """In a sampled neighbourhood a hop has rows only for the first nodes. This is the next hop."""
+    hubs: Sparse | None = None
+    """Hubs × nodes, scaled so that ``hubs.T @ hubs`` gives each node the mean of its hub's."""
+    edge_attr: Floats | None = None
+    """For a user's own layer, a row for each entry."""
     _routes: dict[int, Routes] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -60,6 +64,14 @@ class Adjacency:
             1 / sizes[member[order]],
         )
         return cls(_normalised(pattern, share, "none"), share, relations=relation[order])
+
+    @classmethod
+    def of_arcs(cls, arcs: Ints, size: int, norm: str) -> Self:
+        """An entry for each of these sorted columns of a node, a neighbour and a relation."""
+        node, neighbour, relation = arcs
+        pattern = Pattern(node.searchsorted(np.arange(size + 1)), neighbour, size)
+        ones = np.ones(len(node))
+        return cls(_normalised(pattern, ones, norm), ones, norm, relations=relation)
 
     @classmethod
     def two_way(cls, graph: Graph, norm: str, self_loops: bool) -> Self:
@@ -98,6 +110,11 @@ class Adjacency:
         """The rows of ``h`` that belong to the aggregating nodes: all, unless this is a sample."""
         return first(h, self.operator.pattern.height)
 
+    def with_hubs(self, hub_of: Ints) -> Self:
+        _, hub, sizes = np.unique(hub_of, return_inverse=True, return_counts=True)
+        members = sp.csr_array((sizes[hub] ** -0.5, (hub, np.arange(len(hub)))), dtype=np.float32)
+        return replace(self, hubs=Sparse.of(members))
+
     def after(self, hops: int) -> "Adjacency":
         return self.inner.after(hops - 1) if hops and self.inner else self
 
@@ -105,7 +122,8 @@ class Adjacency:
         if device == self.operator.pattern.device:
             return self
         inner = self.inner and self.inner.to(device)
-        return replace(self, operator=self.operator.to(device), inner=inner)
+        hubs = None if self.hubs is None else self.hubs.to(device)
+        return replace(self, operator=self.operator.to(device), inner=inner, hubs=hubs)
 
     def drop_edges(self, share: float, rng: np.random.Generator) -> Self:
         """DropEdge (Rong et al. 2020): remove edges at random, then normalise what is left."""

@@ -35,9 +35,11 @@ class Block(nn.Module):
         self.then, self.activation = then, activation
         self.residual, self.reads_all = residual, reads_all
         self.hops: int = getattr(layer, "hops", 1)
+        self.reads_initial: bool = getattr(layer, "reads_initial", False)
 
     def forward(self, h: Tensor | Sparse, adjacency: Adjacency, initial: Tensor | None) -> Tensor:
-        out = self.layer(self.dropout(h) if self.dropout else h, adjacency)
+        further = [initial] if self.reads_initial else []
+        out = self.layer(self.dropout(h) if self.dropout else h, adjacency, *further)
         if self.alpha:
             out = out.lerp(first(initial, len(out)), self.alpha)
         if self.then:
@@ -70,7 +72,7 @@ class Encoder(nn.Module):
         earlier: list[Tensor] = []
         jumping = self.blocks[-1].reads_all
         for block in self.blocks:
-            if block.alpha and initial is None:
+            if (block.alpha or block.reads_initial) and initial is None:
                 initial = h
             if block.reads_all:
                 h = torch.cat([first(e, adjacency.size) for e in earlier], dim=1)

@@ -61,15 +61,31 @@ class GraphConv(nn.Module):
         return add_bias(out, self.bias)
 
 
-class SelfPath(nn.Module):
-    """H' = HR + f(H): a node's own values get a weight of their own, beside any layer f."""
+class Beside(nn.Module):
+    """A second way, with a weight R, beside any layer f."""
 
     def __init__(self, root: nn.Parameter, neighbours: nn.Module) -> None:
         super().__init__()
         self.root, self.neighbours = root, neighbours
+        self.hops: int = getattr(neighbours, "hops", 1)
+        self.reads_initial: bool = getattr(neighbours, "reads_initial", False)
 
-    def forward(self, h: Tensor | Sparse, adjacency: Adjacency) -> Tensor:
-        return adjacency.own(h) @ self.root + self.neighbours(h, adjacency)
+
+class SelfPath(Beside):
+    """H' = HR + f(H): a node's own values get a weight of their own."""
+
+    def forward(self, h: Tensor | Sparse, adjacency: Adjacency, *initial: Tensor) -> Tensor:
+        own = adjacency.after(self.hops - 1).own(h)
+        return own @ self.root + self.neighbours(h, adjacency, *initial)
+
+
+class Hub(Beside):
+    """H' = mean(H)R + f(H), with the mean over a node's component (after Gilmer et al. 2017)."""
+
+    def forward(self, h: Tensor | Sparse, adjacency: Adjacency, *initial: Tensor) -> Tensor:
+        hubs = adjacency.hubs
+        assert hubs is not None
+        return hubs.T @ (hubs @ (h @ self.root)) + self.neighbours(h, adjacency, *initial)
 
 
 class Propagate(nn.Module):

@@ -40,8 +40,9 @@ class Sampler:
             nodes = np.r_[nodes, frontier]
             pattern = Pattern(counts.cumsum(), place[reached], len(nodes))
             relations = None if whole.relations is None else whole.relations[entries]
+            attr = None if whole.edge_attr is None else whole.edge_attr[entries]
             operator = Sparse(pattern, torch.from_numpy(values))
-            sample = Adjacency(operator, values, relations=relations, inner=sample)
+            sample = Adjacency(operator, values, relations=relations, inner=sample, edge_attr=attr)
         place[nodes] = -1
         return nodes, sample
 

@@ -9,12 +9,12 @@ from plotly.offline import get_plotlyjs
 from gcn_core import __version__
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.forecast import Forecast
-from gcn_core.experiments.diagnosis.readout import NODES_ONLY
+from gcn_core.experiments.diagnosis.readout import LABELS_ONLY
 from gcn_core.experiments.study import Study
 from gcn_core.loading.summary import summarise
 from gcn_core.measures.projection import linear_picture
 from gcn_core.measures.record import describe
-from gcn_core.plots import cosine, evidence, markup, overview, panels, scores, style, truth
+from gcn_core.plots import cosine, evidence, markup, overview, panels, scores, squeeze, style, truth
 from gcn_core.plots.tables import MEANINGS, VERDICTS, counts, model_name, remedy_table
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training import repeat
@@ -135,12 +135,13 @@ def _forecast(found: Forecast | None) -> list[str]:
 
 def _diagnosis(diagnosis: Diagnosis | None) -> list[str]:
     if diagnosis is None:
-        return [markup.text(NODES_ONLY)]
+        return [markup.text(LABELS_ONLY)]
     number = "{:.1%}" if diagnosis.evidence.metric.share else "{:.3f}"
     return [
         _chart(evidence.controls(diagnosis), evidence.CAPTION),
         markup.heading(VERDICTS[diagnosis.verdict or "inconclusive"]),
         markup.text(diagnosis.summary, MEANINGS.get(diagnosis.verdict or "", "")),
+        *(_chart(*picture) for picture in squeeze.pictures(diagnosis.squeeze)),
         markup.bullets(finding.text for finding in diagnosis.findings),
         markup.table(diagnosis.controls, number),
         markup.text(diagnosis.advice) + markup.table(remedy_table(diagnosis), number)

@@ -9,7 +9,8 @@ from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.remedies import STAY
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.models import model_named
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
+from gcn_core.tasks import task_named
 
 VERDICTS = {
     "healthy": "Healthy",
@@ -17,6 +18,7 @@ VERDICTS = {
     "failed_to_train": "Failed to train",
     "overfitting": "Overfitting",
     "too_shallow": "Too shallow",
+    "bottleneck": "A bottleneck",
     "weak_recipe": "Weak recipe",
     "graph_does_not_help": "The graph does not help",
     "inconclusive": "Inconclusive",
@@ -30,6 +32,9 @@ MEANINGS = {
     "other nodes.",
     "too_shallow": "What decides a node's label lies further away than the model can see, or "
     "takes more steps to work out.",
+    "bottleneck": "What decides a label lies far away, and must squeeze through a few edges that "
+    "carry everything else too. It is lost on the way, however deep the model. A virtual node is a "
+    "hub that every node of a component reads, and so a way round.",
     "weak_recipe": "The kind of model, or its settings, holds the score back. A search tries "
     "many others.",
     "graph_does_not_help": "A node's neighbours say no more about its label than its own features.",
@@ -74,10 +79,13 @@ _COUNTS = {
 
 def model_name(config: Config) -> str:
     model = model_named(config.model)
+    if not applies("depth", vars(config)):
+        return model.title
     if config.depth or not model.layered:
         modern = config.self_path and config.dense_head and config.layer_norm == "batch"
-        return f"{config.depth}-{model.step} {'modern ' * modern}{model.title}"
-    return "Matrix factorisation"
+        name = f"{config.depth}-{model.step} {'modern ' * modern}{model.title}"
+        return f"{name} with hubs" if config.virtual_node else name
+    return "ComplEx" if task_named(config.task).baseline == "complex" else "Matrix factorisation"
 
 
 def counts(summary: dict[str, Any]) -> dict[str, str]:

@@ -156,6 +156,9 @@ class Config:
         ("history",),
         "What trees read along the keys of related tables. history: only the known labels.",
     )
+    virtual_node: bool = _switch(
+        False, "Give each component, or each graph of a collection, a hub that all its nodes read."
+    )
 
     def __post_init__(self) -> None:
         for name in SETTINGS:
@@ -191,6 +194,11 @@ class Config:
         return type(self)(**{k: v for k, v in values.items() if k in changes or applies(k, values)})
 
     @property
+    def recipe(self) -> Self:
+        """Equal for settings that differ only in depth."""
+        return self.but(depth=1) if applies("depth", vars(self)) else self
+
+    @property
     def key(self) -> dict[str, Any]:
         """As JSON under which results can be kept. It covers the code of a user's own layer."""
         own = {"layer_code": self.model.digest} if isinstance(self.model, OwnLayer) else {}
@@ -223,6 +231,7 @@ _NEEDS: tuple[tuple[str, str, Callable[[Any], bool]], ...] = (
     ("output_heads", "dense_head", lambda head: not head),
     ("edge_features", "inputs", lambda inputs: inputs != "ids"),
     ("batch_size", "fanout", bool),
+    ("virtual_node", "fanout", lambda fanout: not fanout),
     ("per_class", "split", lambda split: split == "per-class"),
     ("folds", "split", lambda split: split == "auto"),
 )

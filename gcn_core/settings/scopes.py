@@ -80,8 +80,10 @@ class ModelScope:
 
 DENSE = frozenset({"hidden", "dropout", "input_dropout", "bias"})
 """The settings of a model with hidden layers."""
-STACKED = DENSE | {"layer_norm", "skip", "alpha", "decay_on", "dense_head"}
+REPEATED = DENSE | {"layer_norm", "skip", "alpha", "decay_on", "dense_head"}
 """The settings of a model that repeats one layer."""
+STACKED = REPEATED | {"virtual_node"}
+"""Those, where the layer reads the graph."""
 NORMALISED = frozenset({"adjacency_norm", "self_loops", "drop_edge"})
 """The settings of a model that multiplies by Â."""
 NETWORK = frozenset({"init", "weight_decay", "choose_decay", "decay_on", "fanout", "batch_size"})
@@ -92,7 +94,7 @@ _BORROWED = {"hidden": 64, "bias": True, "decay_on": "all"}
 
 MODELS = {
     "gcn": ModelScope(STACKED | NORMALISED | {"self_path", "directions"}, identity_init=True),
-    "mlp": ModelScope(STACKED, identity_init=True),
+    "mlp": ModelScope(REPEATED, identity_init=True),
     "sgc": ModelScope(
         NORMALISED | {"bias"},
         {"bias": True, "init": "linear", "lr": 0.2, "weight_decay": 2e-5, "epochs": 100},

@@ -54,7 +54,7 @@ class LabelTask(Task):
     """The cases whose labels may be read, if those are more than the training cases."""
 
     options = frozenset({"threshold", "top", "of"})
-    offers = frozenset({"ranked_list", "file_splits"})
+    offers = frozenset({"diagnosis", "ranked_list", "file_splits"})
     # Labels are not needed, and a guessed one could take a feature column away.
     reading: ClassVar = {"label": ""}
 

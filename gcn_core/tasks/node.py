@@ -23,7 +23,7 @@ FEW_CASES = 400
 
 class NodeTask(LabelTask):
     unit = "nodes"
-    offers = LabelTask.offers | {"diagnosis", "reasons", "influence", "edge_noise"}
+    offers = LabelTask.offers | {"forecast", "reasons", "influence", "edge_noise"}
     depths = (1, 2, 3, 4, 8, 16, 32)
 
     @classmethod

@@ -148,6 +148,14 @@ def with_nodes(graph: Graph, nodes: Ints) -> Graph:
     return replace(part, ids=graph.ids[nodes], kinds=(), **dict.fromkeys(unknown))  # type: ignore[arg-type]
 
 
+def in_pieces(graph: Graph) -> bool:
+    """Whether a hub for each component could tell nodes apart. No hub suits dated rows."""
+    if graph.keyed and graph.node_times is not None:
+        return False
+    sizes = np.bincount(graph.components)
+    return sizes[sizes > 2].sum() - sizes.max() > graph.num_nodes / 10
+
+
 def only_loops(graph: Graph) -> Graph:
     """Each node as its own only neighbour."""
     loops = np.tile(np.arange(graph.num_nodes), (2, 1))

@@ -31,7 +31,14 @@ Tested = tuple[Answers, Ints]
 Validated = Sequence[tuple[Any, Answers]]
 """The task and the answers of each fold."""
 Tool = Literal[
-    "diagnosis", "reasons", "influence", "edge_noise", "ranked_list", "file_splits", "pairs"
+    "diagnosis",
+    "forecast",
+    "reasons",
+    "influence",
+    "edge_noise",
+    "ranked_list",
+    "file_splits",
+    "pairs",
 ]
 
 

@@ -163,20 +163,26 @@ def _like(old: EdgeTable, new: Graph, trained: Graph) -> EdgeTable:
         rows = replace(rows, weights=np.ones(len(own)) if own.weights is None else own.weights)
     if old.relation is not None:
         rows = replace(rows, relation=_relations(own, new, trained))
-    if old.values is None:
-        return rows
-    values, places = (
-        np.full((len(old.values), len(own)), np.nan),
-        {c.name: k for k, c in enumerate(new.edge_columns)},
-    )
+    return rows if old.values is None else replace(rows, values=_edge_values(trained, new))
+
+
+def with_edge_columns_of(trained: Graph, new: Graph) -> Graph:
+    rows = replace(_rows(new), values=_edge_values(trained, new))
+    return replace(new, rows=rows, edge_columns=trained.edge_columns)
+
+
+def _edge_values(trained: Graph, new: Graph) -> Floats:
+    """Those of the new rows, in the columns and the codes of training."""
+    values = np.full((len(trained.edge_columns), len(_rows(new))), np.nan)
+    given = {column.name: (column, own) for column, own in new.edge_values}
     for row, column in zip(values, trained.edge_columns, strict=True):
-        if (k := places.get(column.name)) is None or own.values is None:
+        if column.name not in given:
             continue
-        row[:] = own.values[k]
+        theirs, row[:] = given[column.name]
         if column.kind == "category":
-            codes = pd.Index(column.categories).get_indexer(new.edge_columns[k].categories)
+            codes = pd.Index(column.categories).get_indexer(theirs.categories)
             row[:] = pd.Series(row).map(dict(enumerate(codes))).where(lambda code: code >= 0)
-    return replace(rows, values=values)
+    return values
 
 
 def _relations(rows: EdgeTable, new: Graph, trained: Graph) -> Ints:

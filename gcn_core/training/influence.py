@@ -16,6 +16,8 @@ from gcn_core.values.features import Floats
 
 PASSES = 256
 """About how many backward passes a sample of nodes takes. Each needs one for each output."""
+FAR = 64
+"""The greatest distance that is followed through a virtual node."""
 UNSUITED = "Influence is measured for networks that label nodes, through their gradients."
 
 
@@ -31,6 +33,9 @@ def influence(
     elif not (nodes := [position(setup.graph.ids, id, "node") for id in np.ravel(ids)]):
         raise InputError("Give at least one id, or none for a sample of the nodes.")
     hops = setup.model.hops(setup.config)
+    if setup.config.virtual_node:
+        away = dijkstra(setup.message_graph.matrix, indices=nodes[:8], unweighted=True, limit=FAR)
+        hops = max(hops, int(away[np.isfinite(away)].max()))
     jacobians: dict[Setup, _Jacobian] = {}
     total = np.zeros((2, hops + 1))
     for count, node in enumerate(nodes, 1):

@@ -56,7 +56,7 @@ def needed(graph: Graph, config: Config) -> float:
     n, entries = graph.num_nodes, 2 * graph.num_edges + graph.num_nodes
     outputs = len(graph.label_names) or config.hidden
     layers, extra, passing, by_entry, by_node = model_named(config.model).footprint(config, graph)
-    extra += config.self_path + (config.directions == "apart")
+    extra += config.self_path + config.virtual_node + (config.directions == "apart")
     learns_ids = task_named(config.task).learns_ids
     ids = config.inputs == "ids" or learns_ids or not (graph.spec.width or config.edge_features)
     summarised = width(graph, config.edge_features)

@@ -163,6 +163,8 @@ class Network(Learner):
         operator = self.setup.model.operator
         for batch in self.task.batches(self.rng):
             adjacency = operator(batch.graph, self.config) if batch.graph else self.adjacency
+            if batch.graph and self.config.virtual_node:
+                adjacency = adjacency.with_hubs(self.setup.graph.components[batch.nodes])
             adjacency = adjacency.to(self.device).drop_edges(self.config.drop_edge, self.rng)
             nodes = None if batch.nodes is None else self.setup.present.searchsorted(batch.nodes)
             yield batch, self.x if nodes is None else self._rows(nodes), adjacency
@@ -202,6 +204,11 @@ def differentiable(setup: Setup, weights: Weights, filled: bool = False) -> tupl
     with torch.enable_grad():
         x = x.with_values(values) if isinstance(x, Sparse) else values
         return model(x, setup.adjacency), values
+
+
+def with_inputs_of(setup: Setup, weights: Weights, donors: Ints) -> Tensor:
+    """The output if each node had the inputs of its entry in ``donors``."""
+    return _encoder(setup, weights)(as_tensor(setup.features[donors]), setup.adjacency)
 
 
 @contextmanager

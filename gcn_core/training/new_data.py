@@ -13,7 +13,7 @@ from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.subgraphs import with_nodes, with_relations_of
 from gcn_core.tasks.task import Task
-from gcn_core.training.adding import added, with_newer_labels
+from gcn_core.training.adding import added, with_edge_columns_of, with_newer_labels
 from gcn_core.training.joining import joined
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup
@@ -64,7 +64,10 @@ def setup_for(setup: Setup, new: Graph) -> Setup:
         hops = _reach(setup)
         both = shared(new, "added", (trained, hops), lambda: added(trained, new, hops))
         return _on_both(setup, new, both)
-    return setup.on(with_relations_of(trained, new) if setup.model.typed else new)
+    if setup.model.reads_rows and trained.edge_columns:
+        new = with_edge_columns_of(trained, new)
+    typed = setup.model.typed or (setup.model.reads_rows and trained.triples is not None)
+    return setup.on(with_relations_of(trained, new) if typed else new)
 
 
 def _on_both(setup: Setup, new: Graph, both: Graph) -> Setup:
@@ -76,7 +79,7 @@ def _on_both(setup: Setup, new: Graph, both: Graph) -> Setup:
 def _reach(setup: Setup) -> int | None:
     """How many hops an answer depends on; None if on the whole graph, as with batch statistics."""
     config, inputs = setup.config, setup.inputs
-    local = inputs.source == "features" and not inputs.edge_spec.width
+    local = inputs.source == "features" and not (inputs.edge_spec.width or config.virtual_node)
     local &= config.layer_norm in ("none", "layer") and not isinstance(config.model, OwnLayer)
     return setup.model.hops(config) if local and setup.model.layered else None
 

@@ -25,6 +25,7 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
 from gcn_core.tasks.subgraphs import (
     compacted,
+    in_pieces,
     only_loops,
     pooling,
     relations_named,
@@ -162,7 +163,8 @@ class Setup:
         if self.alone:
             return self.model.operator(only_loops(graph), config)
         key = self.model.operator, config.adjacency_norm, config.self_loops, config.directions
-        return shared(graph, "adjacency", key, lambda: self.model.operator(graph, config))
+        found = shared(graph, "adjacency", key, lambda: self.model.operator(graph, config))
+        return found.with_hubs(graph.components) if config.virtual_node else found
 
     @property
     def smoothing(self) -> sp.csr_array:
@@ -177,6 +179,8 @@ class Setup:
         place = Place(config, self.compact.features.shape[1], self.outputs, init, relations)
         batched, weighted = applies("pooling", vars(config)), self.graph.weights is not None
         place = place._replace(batched=batched, weighted=weighted)
+        if self.model.reads_rows and (attr := self.compact.adjacency.edge_attr) is not None:
+            place = place._replace(edge_width=attr.shape[1])
         blocks, count = list(model.blocks(place)), self.task.own_vectors if self.task else 0
         vectors = init.weight(count, self.outputs) if count else None
         return Encoder(blocks, config.input_dropout, vectors)
@@ -245,6 +249,8 @@ class Setup:
                     f"At depth {config.depth} one batch's sampled neighbourhood can cover most of "
                     "the graph, so sampling saves little. Lower depth, fanout or batch_size."
                 )
+        if config.virtual_node and not in_pieces(self.message_graph):
+            yield "One component holds nearly all nodes, so a virtual node tells them all the same."
         if config.device == "cuda" and not self.model.layered:
             yield f"The {self.model.title} trains on the CPU, whatever the device."
         if not self.model.reads_weights and graph.weights is not None:
@@ -270,6 +276,8 @@ class Setup:
             raise InputError("summaries is for related tables (--tables). Leave it out.")
         if graph.keyed and config.task != graph.task:
             raise InputError(f"In related tables, rows are labelled. Set the task to {graph.task}.")
+        if config.virtual_node and graph.keyed and graph.node_times is not None:
+            raise InputError("A virtual node would let a row hear of later ones. Leave it out.")
         for name in ("edge_features", "directions"):
             if graph.keyed and getattr(config, name) != getattr(Config, name):
                 raise InputError(

@@ -20,6 +20,8 @@ SMALL_GRAPH = 100_000
 """Nodes and edges. On a larger graph, cross-validation would leave time for too few models."""
 SPLITS = 4
 NEIGHBOURING_EPOCHS = 10
+FEW_ANSWERS = 100_000
+"""A sweep stores so many with its scores, so that a diagnosis can reuse them."""
 
 
 def conduct(trial: Trial, graph: Graph) -> Generator[None, None, Result]:
@@ -28,12 +30,15 @@ def conduct(trial: Trial, graph: Graph) -> Generator[None, None, Result]:
     if trial.reports == "estimate":
         result = yield from _estimated(trial, graph)
     else:
-        run, _ = yield from _until(trial.deadline, trial.fit(graph))
+        run, whole = yield from _until(trial.deadline, trial.fit(graph))
+        if not whole and trial.refit is None:
+            return Result(trial, trial.settings, cut=True)
         result = Result.of(run, trial)
         if trial.reports == "scores":
             scores = {part: run.score(part) for part in PARTS}
             measures = scores | last_smoothness(run.setup, run.weights) | {"epoch": run.epoch}
-            result = replace(result, measures=measures).light()
+            kept = result if run.answers.size <= FEW_ANSWERS else result.light()
+            result = replace(kept, measures=measures, folds=())
     return replace(result, seconds=time.perf_counter() - started)
 
 

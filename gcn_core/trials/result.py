@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from gcn_core.models import model_named
 from gcn_core.settings.config import Config
 from gcn_core.tasks.task import Answers, Task
 from gcn_core.training.run import Run
 from gcn_core.training.run_file import Fold
 from gcn_core.training.saved import restored
 from gcn_core.training.stored import stored_folds
+from gcn_core.trials.rivals import ignores_graph
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 
@@ -66,8 +66,8 @@ class Result:
 
     @property
     def depth(self) -> int:
-        """In hops, so 0 for a model that ignores the graph."""
-        return model_named(self.config.model).hops(self.config)
+        """0 for a model that ignores the graph."""
+        return 0 if ignores_graph(self.config) else self.config.depth
 
     def run(self, graph: Graph) -> Run:
         return restored(self.trial.setups(graph, self.config), self.folds)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
 
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
@@ -230,6 +231,13 @@ class Graph:
         ends = tuple(self.edges.astype(np.int32))  # With these, scipy's own indices are narrow too.
         stored = sp.csr_array((weights, ends), (self.num_nodes,) * 2, np.float64)
         return stored if self.directed else sp.csr_array(stored + sp.triu(stored, 1).T)
+
+    @cached_property
+    def components(self) -> Ints:
+        """Each node's. A graph of a collection counts as one, even if it is in parts."""
+        if self.graph_of is not None:
+            return self.graph_of
+        return connected_components(self.matrix, directed=False)[1]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -85,6 +85,9 @@ def test_pages_say_so_where_a_model_has_no_layers(model):
     tab.session.choose(view="node")
     for page in ("train", "layer", "diagnose"):
         assert model_named(model).no_layers in tab.go(page).text
+    if not tab.session.has_depth:
+        assert "has no depth" in tab.go("depth").text
+        return
     assert "Download CSV" in tab.go("depth").press("Run the sweep").buttons
 
 

@@ -30,13 +30,13 @@ def scorekeeper(session: Session) -> Callable[[Config, float], None]:
 
 def curves(session: Session) -> dict[Config, dict[int, float]]:
     """Scores by depth, for the session's recipe and then the latest others that compare with it."""
-    found: dict[Config, dict[int, float]] = {session.config.but(depth=1): {}}
+    found: dict[Config, dict[int, float]] = {session.config.recipe: {}}
     for (_, graph, _), score in session.jobs.caches.results.items(session.visitor, "score"):
         comparable = graph == session.loaded.key and _JUDGED(score.config) == _JUDGED(
             session.config
         )
         if comparable and applies("depth", vars(score.config)):
-            found.setdefault(score.config.but(depth=1), {})[score.config.depth] = score.val
+            found.setdefault(score.config.recipe, {})[score.config.depth] = score.val
     return dict(list(found.items())[:MOST_CURVES])
 
 
@@ -57,5 +57,5 @@ def filling(session: Session) -> Work[Progress]:
                 yield Progress(done, len(trials), f"Depth {trial.config.depth}")
             note(trial.config, results[0].val)
 
-    key = (session.loaded.key, session.config.but(depth=1))
+    key = (session.loaded.key, session.config.recipe)
     return Work("curve", key, start, "depth curve", keep=None, resumes=True)

@@ -16,7 +16,7 @@ from gcn_core.loading.bundled import load
 from gcn_core.models import model_named
 from gcn_core.models.model import Model
 from gcn_core.settings import serving
-from gcn_core.settings.config import Config
+from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import configure, shortest_settings
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
@@ -74,6 +74,10 @@ class Session:
         return "diagnosis" in self.task.offers and self.model.layered
 
     @property
+    def has_depth(self) -> bool:
+        return applies("depth", vars(self.config))
+
+    @property
     def model(self) -> Model:
         return model_named(self.config.model)
 
@@ -106,7 +110,7 @@ class Session:
 
     def use_settings(self, config: Config) -> None:
         if config != self.config:
-            same_curve = config.but(depth=1) == self.config.but(depth=1)
+            same_curve = config.recipe == self.config.recipe
             self.config = config
             self.choose(epoch=None, curve=self.choices.curve if same_curve else "tried")
 

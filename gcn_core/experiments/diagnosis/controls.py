@@ -8,6 +8,7 @@ import numpy as np
 
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
+from gcn_core.tasks.subgraphs import in_pieces
 from gcn_core.tasks.task import Answers, Task
 from gcn_core.trials.result import Result
 from gcn_core.trials.rivals import TITLES, baseline_config, ignores_graph, other_rivals
@@ -23,6 +24,9 @@ TREES, GRAPHLESS_TREES, MODERN = "trees", "trees without the graph", "modern GCN
 SPREAD = "label propagation"
 DEEPER, REGULARISED = "same recipe, deeper", "same model, regularised"
 LONGER = "same model, trained harder"
+SHORTCUT, MODERN_SHORTCUT = "same model, with hubs", "modern GCN with hubs"
+HUBLESS_DEEPER, HUBLESS_WIDER = "no hubs, deeper", "no hubs, wider"
+SHUFFLED = "hubs, far inputs shuffled"
 DEEPEST = 16
 """How far the same recipe is taken, to see whether it gains."""
 RESTRAINTS = ((0.5, 5e-3), (0.8, 5e-2))
@@ -43,6 +47,14 @@ class Control:
     """Why training broke off, if it did for any seed."""
     untrained: bool = False
     """Whether no seed's training improved on its start."""
+
+    @classmethod
+    def all_of(cls, task: Task, results: Sequence[Result]) -> list[Self]:
+        """The seeds of one model make one control."""
+        models: dict[tuple[str, Config], list[Result]] = {}
+        for result in results:
+            models.setdefault((result.name, result.trial.config.but(seed=0)), []).append(result)
+        return [cls.of_results(task, seeds) for seeds in models.values()]
 
     @classmethod
     def of_results(cls, task: Task, results: Sequence[Result]) -> Self:
@@ -109,16 +121,43 @@ def plan(config: Config) -> list[Trial]:
 
 def without_graph(config: Config) -> Trial:
     """The same layers on the same inputs, with each node as its own only neighbour."""
-    return Trial(NO_GRAPH, config.but(directions="merged"), alone=True)
+    return Trial(NO_GRAPH, config.but(directions="merged", virtual_node=False), alone=True)
 
 
 def references(task: Task) -> list[Trial]:
     """The task's rivals and a strong network, cut short since a user is waiting."""
-    modern = for_same_data("modern", task.config)
-    modern = modern.but(depth=4, epochs=modern.epochs if modern.fanout else 100, patience=30)
     titles = TITLES | {"trees": TREES}
     rivals = (replace(trial, name=titles[name]) for name, trial in other_rivals(task).items())
-    return [*rivals, Trial(MODERN, modern)]
+    return [*rivals, Trial(MODERN, _modern(task.config))]
+
+
+def _modern(config: Config) -> Config:
+    modern = for_same_data("modern", config)
+    epochs = modern.epochs if modern.fanout else min(modern.epochs, 100)
+    return modern.but(depth=4, epochs=epochs, patience=30)
+
+
+def shortcuts(task: Task) -> list[Trial]:
+    """The user's model and the modern one with a virtual node, where one can act."""
+    if task.config.virtual_node or not in_pieces(task.message_graph):
+        return []
+    config = task.config
+    # Such a model runs without the kernels, and a way round shows early.
+    brief = config.but(epochs=min(config.epochs, 100)) if config.patience else config
+    both = {SHORTCUT: brief, MODERN_SHORTCUT: _modern(task.config)}
+    return [
+        Trial(name, settings.but(virtual_node=True))
+        for name, settings in both.items()
+        if applies("virtual_node", vars(settings))
+    ]
+
+
+def enlarged(shortcut: Config) -> list[Trial]:
+    """Without its virtual node, but twice as deep, or twice as wide."""
+    config = shortcut.but(virtual_node=False)
+    depth = min(max(2 * config.depth, 8), 64)
+    wider = config.but(hidden=min(2 * config.hidden, 4096))
+    return [Trial(HUBLESS_DEEPER, config.but(depth=depth)), Trial(HUBLESS_WIDER, wider)]
 
 
 def deeper(config: Config) -> list[Trial]:

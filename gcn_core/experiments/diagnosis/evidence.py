@@ -10,9 +10,12 @@ from gcn_core.experiments.diagnosis.controls import (
     MLP,
     MODEL,
     MODERN,
+    MODERN_SHORTCUT,
     NO_GRAPH,
     REGULARISED,
     SHALLOW,
+    SHORTCUT,
+    SHUFFLED,
     SPREAD,
     STANDARD_MLP,
     STANDARD_SHALLOW,
@@ -25,6 +28,7 @@ from gcn_core.trials.significance import Gap
 WORTHWHILE = 0.05
 """A difference too large to dismiss, and the least that a verdict calls a fault."""
 _PLAIN = (MODEL, SHALLOW, STANDARD_SHALLOW, MLP, STANDARD_MLP)
+_SHORTCUTS = (SHORTCUT, MODERN_SHORTCUT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +112,24 @@ class Evidence:
 
     @cached_property
     def best_with_graph(self) -> Control:
-        return best([self.best_network, *self.having(TREES, SPREAD, MODERN, DEEPER, REGULARISED)])
+        others = self.having(TREES, SPREAD, MODERN, DEEPER, REGULARISED, *_SHORTCUTS)
+        return best([self.best_network, *others])
+
+    @cached_property
+    def shortcut(self) -> Control | None:
+        """The best control with a virtual node, if it beats every one without."""
+        if not (found := self.having(*_SHORTCUTS)):
+            return None
+        return best(found) if beats(best(found), self.hubless) else None
+
+    @cached_property
+    def hubless(self) -> Control:
+        return best(c for c in self.controls if c.name not in (*_SHORTCUTS, SHUFFLED))
 
     @cached_property
     def rival(self) -> Control:
         """The best trained control but the user's model, and if any beats that, one that does."""
-        others = [c for c in self.controls[1:] if c.name not in (MODEL, NO_GRAPH)]
+        others = [c for c in self.controls[1:] if c.name not in (MODEL, NO_GRAPH, SHUFFLED)]
         return best([c for c in others if beats(c, self.model)] or others)
 
     @cached_property

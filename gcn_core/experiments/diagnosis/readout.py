@@ -12,16 +12,17 @@ from gcn_core.measures.record import narrow
 from gcn_core.settings.config import Config, applies
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
+from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.node import NodeTask
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import Floats, dense
 from gcn_core.values.graph import Graph
 
 HOPS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
-NODES_ONLY = (
-    "The forecast and the diagnosis rest on a probe of node labels, so they do not cover links, "
-    "recommendation or whole graphs. A depth sweep does."
+LABELS_ONLY = (
+    "The diagnosis is for labels, not for links, facts or items. A depth sweep serves those."
 )
+NODES_ONLY = "The forecast is for the labels of nodes. A depth sweep serves every task."
 PROJECTED_WIDTH = 512
 PENALTIES = (10.0, 1.0, 0.1, 0.01, 0.001)
 """Ridge penalties, in units of the Gram matrix's mean eigenvalue. The first wins a tie."""
@@ -34,14 +35,13 @@ far too faint for gradient descent to use.
 
 
 def node_task(graph: Graph, config: Config) -> NodeTask:
-    """The task of a forecast or a diagnosis, which are only for the labels of nodes."""
-    if "diagnosis" not in task_named(config.task).offers:
+    if "forecast" not in task_named(config.task).offers:
         raise InputError(NODES_ONLY)
     return NodeTask.of(graph, config).to_choose()
 
 
 def read_hops(
-    setup: Setup, task: NodeTask, depth: int, typed: bool = False
+    setup: Setup, task: LabelTask, depth: int, typed: bool = False
 ) -> Iterator[tuple[Control, Floats] | None]:
     """A probe and the features it read, at each of ``HOPS`` below ``depth`` and at ``depth``.
 
@@ -49,6 +49,9 @@ def read_hops(
     R-GCN can tell from the types alone. Yields None between them, so that a caller can stop.
     """
     known = np.r_[task.cases["train"], task.cases["val"]]
+
+    def of_cases(h: Floats) -> Floats:
+        return h[known] if task.graph.plain else task.case_inputs(h)[known]
 
     def start(view: Setup) -> Floats:
         return (
@@ -65,13 +68,13 @@ def read_hops(
     types = setup.as_seen(lambda v: _propagate(v, _type_counts(v.message_graph, x)), ["val"])
     for hop, h in enumerate(islice(hops, depth + 1)):
         yield None
-        rows = h[known] + blur
+        rows = of_cases(h) + blur
         if typed and hop:
-            rows = np.hstack([rows, next(types)[known]])
+            rows = np.hstack([rows, of_cases(next(types))])
         if hop in (*HOPS, depth):
             fits = []
             for scores in _ridge(rows, task):
-                logits = np.zeros((len(h), task.outputs), np.float32)
+                logits = np.zeros((len(task.y), task.outputs), np.float32)
                 logits[known] = scores
                 fits.append(Control.of_probe(task, hop, logits))
                 yield None
@@ -113,7 +116,7 @@ def _propagate(setup: Setup, x: Floats) -> Iterator[Floats]:
             h, start = h * (size / largest), start * (size / largest)
 
 
-def _ridge(rows: Floats, task: NodeTask) -> Iterator[Floats]:
+def _ridge(rows: Floats, task: LabelTask) -> Iterator[Floats]:
     """Class scores for ``rows`` under each penalty; the training nodes' rows come first.
 
     Least squares on one-hot labels has a closed form, so this probe cannot itself fail to train.

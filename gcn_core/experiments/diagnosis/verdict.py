@@ -1,8 +1,15 @@
-"""From the controls' scores to one cause. ``docs/diagnosis.md`` gives the rules in words."""
+"""From the controls' scores to one cause. Each rule has a suspect, a control and a gap."""
 
 from typing import NamedTuple
 
-from gcn_core.experiments.diagnosis.controls import LONGER, REGULARISED, Control
+from gcn_core.experiments.diagnosis.controls import (
+    HUBLESS_DEEPER,
+    HUBLESS_WIDER,
+    LONGER,
+    REGULARISED,
+    SHUFFLED,
+    Control,
+)
 from gcn_core.experiments.diagnosis.evidence import WORTHWHILE, Evidence, beats, best
 
 MOST = 0.5
@@ -26,13 +33,13 @@ class Verdict(NamedTuple):
 
 VERDICTS = (
     *("healthy", "over_smoothing", "failed_to_train", "overfitting"),
-    *("too_shallow", "weak_recipe", "graph_does_not_help", "inconclusive"),
+    *("too_shallow", "bottleneck", "weak_recipe", "graph_does_not_help", "inconclusive"),
 )
 
 
 def decide(evidence: Evidence) -> Verdict:
     """The first rule that holds."""
-    rules = (_useless_graph, fault, _too_shallow, _weak_recipe, _doubt)
+    rules = (bottleneck, _useless_graph, fault, _too_shallow, _weak_recipe, _doubt)
     return next(filter(None, (rule(evidence) for rule in rules)), None) or _healthy(evidence)
 
 
@@ -47,16 +54,35 @@ def fault(evidence: Evidence) -> Verdict | None:
     """Why the model trails two layers or, even if it does not, that it overfits."""
     if not has_dropped(evidence):
         return _overfitting(evidence)
-    model, peer, write = evidence.model, evidence.peer, evidence.metric.write
-    scores = f"scores {write(model.val)} where two layers score {write(peer.val)}"
-    if model.stopped:
-        summary = f"The model failed to train, and {scores}. {model.stopped}"
-        return Verdict("failed_to_train", summary, _contrast(peer, model))
-    found = _over_smoothing(evidence, scores) or _failed_to_train(evidence, scores)
-    return found or _overfitting(evidence)
+    rules = (_overflowed, _hops_blur, _stack_blurs, _timid_training, _no_fit, _overfitting)
+    return next(filter(None, (rule(evidence) for rule in rules)), None)
+
+
+def bottleneck(evidence: Evidence) -> Verdict | None:
+    """A virtual node gains; depth and width do not; and the gain needs the far inputs."""
+    shortcut, model, write = evidence.shortcut, evidence.model, evidence.metric.write
+    if not shortcut or not evidence.having(SHUFFLED):
+        return None
+    lead, other, deaf = evidence.metric.lead, evidence.hubless, evidence.named(SHUFFLED)
+    gain = lead(shortcut.val, model.val)
+    if max(lead(other.val, model.val), lead(deaf.val, model.val)) >= MOST * gain:
+        return None
+    if not (evidence.having(HUBLESS_DEEPER) and evidence.having(HUBLESS_WIDER)):
+        summary = (
+            f"This may be a bottleneck: a virtual node lifts the score from {write(model.val)} to "
+            f"{write(shortcut.val)}. Whether more depth or width would do so too was not tried."
+        )
+        return Verdict("inconclusive", summary, _contrast(shortcut, model))
+    summary = (
+        f"What the model needs is lost on the way. It scores {write(model.val)}, and nothing "
+        f"deeper or wider passes {write(other.val)}. A virtual node gives "
+        f"{write(shortcut.val)}, and {write(deaf.val)} once the far nodes' inputs are shuffled."
+    )
+    return Verdict("bottleneck", summary, _contrast(shortcut, model))
 
 
 def _useless_graph(evidence: Evidence) -> Verdict | None:
+    """Nothing that reads the graph clearly gains, and noise cannot hide a worthwhile gain."""
     network, baseline, write = evidence.best_network, evidence.baseline, evidence.metric.write
     gain = network.over(baseline)
     if evidence.graph_helps or gain.size + gain.margin >= WORTHWHILE:
@@ -70,61 +96,80 @@ def _useless_graph(evidence: Evidence) -> Verdict | None:
     return Verdict("graph_does_not_help", summary, _contrast(baseline, network))
 
 
-def _over_smoothing(evidence: Evidence, scores: str) -> Verdict | None:
-    model, alone, peak, last = evidence.model, evidence.alone, evidence.peak, evidence.readouts[-1]
-    config, write = model.task.config, evidence.metric.write
-    # Jumping knowledge also reads the early layers, so what later ones lose cannot be the cause.
-    if not evidence.reads_graph or config.skip == "jk" or model.depth <= 2:
+def _overflowed(evidence: Evidence) -> Verdict | None:
+    if not (model := evidence.model).stopped:
         return None
-    blurs = f"The model over-smooths, and {scores}. Mixing neighbours {model.depth} times blurs"
-    loss = evidence.smoothing_loss
-    if loss.clearly_above and loss.size >= MOST * evidence.drop.size:
-        fall = (
-            f"with no network at all, the score falls from {write(peak.val)} at hop {peak.depth} "
-            f"to {write(last.val)}."
+    summary = f"The model failed to train, and {_trails(evidence)}. {model.stopped}"
+    return Verdict("failed_to_train", summary, _contrast(evidence.peer, model))
+
+
+def _hops_blur(evidence: Evidence) -> Verdict | None:
+    """Propagation alone, with nothing to train, loses most of what the model does."""
+    peak, last, loss = evidence.peak, evidence.readouts[-1], evidence.smoothing_loss
+    if not (_mixes_deeply(evidence) and loss.clearly_above):
+        return None
+    if loss.size < MOST * evidence.drop.size:
+        return None
+    write = evidence.metric.write
+    fall = (
+        f"with no network at all, the score falls from {write(peak.val)} at hop {peak.depth} to "
+        f"{write(last.val)}."
+    )
+    if not evidence.averages:
+        summary = (
+            f"The model {_trails(evidence)}. Its own mixing loses the classes, and not by "
+            f"smoothing, since it subtracts where a GCN averages: {fall}"
         )
-        if not evidence.averages:
-            summary = (
-                f"The model {scores}. Its own mixing loses the classes, and not by smoothing, "
-                f"since it subtracts where a GCN averages: {fall}"
-            )
-            return Verdict("inconclusive", summary, _contrast(peak, last))
-        also = " The stack would fail without the graph too." * beats(evidence.mlp, alone)
-        summary = f"{blurs} the classes: {fall}{also}"
-        return Verdict("over_smoothing", summary, _contrast(peak, last))
+        return Verdict("inconclusive", summary, _contrast(peak, last))
+    summary = f"{_blurs(evidence)}: {fall}"
+    if beats(evidence.mlp, evidence.alone):
+        summary += " The stack would fail without the graph too."
+    return Verdict("over_smoothing", summary, _contrast(peak, last))
+
+
+def _stack_blurs(evidence: Evidence) -> Verdict | None:
+    """Depth costs the model, and yet the same stack learns once it mixes nothing."""
+    model, alone, write = evidence.model, evidence.alone, evidence.metric.write
     # Unnormalised sums grow with each layer, which harms training in another way.
-    smooths = evidence.averages and config.adjacency_norm != "none"
-    if not (smooths and _depth_costs(evidence)):
+    smooths = evidence.averages and model.task.config.adjacency_norm != "none"
+    if not (smooths and _mixes_deeply(evidence) and _depth_costs(evidence)):
         return None
-    blurs += " the classes past what training can recover. Once it mixes nothing, the same stack"
+    blurs = f"{_blurs(evidence)} past what training can recover. Once it mixes nothing, the same"
     if _sound_alone(evidence) and beats(alone, model):
-        summary = f"{blurs} scores {write(alone.val)}."
+        summary = f"{blurs} stack scores {write(alone.val)}."
         return Verdict("over_smoothing", summary, _contrast(alone, model))
     # Where a node's own inputs say little, only the training labels can show that the stack learns.
     lead = evidence.metric.lead
     learns = lead(evidence.mlp.train, alone.train) < WORTHWHILE
     if learns and lead(alone.train, model.train) >= MOST * evidence.drop.size:
-        summary = f"{blurs} fits {write(alone.train)} of its labels, not {write(model.train)}."
+        fits = f"{write(alone.train)} of its labels, not {write(model.train)}"
+        summary = f"{blurs} stack fits {fits}."
         return Verdict("over_smoothing", summary, Contrast(alone, model, "train"))
     return None
 
 
-def _failed_to_train(evidence: Evidence, scores: str) -> Verdict | None:
+def _timid_training(evidence: Evidence) -> Verdict | None:
+    """The usual learning rate and epochs win back most of the drop."""
+    if not (harder := _cure(evidence, LONGER)):
+        return None
+    config, write = harder.task.config, evidence.metric.write
+    summary = (
+        f"The model failed to train, and {_trails(evidence)}. With a learning rate of "
+        f"{config.lr:g} for {config.epochs:,} epochs it scores {write(harder.val)}."
+    )
+    return Verdict("failed_to_train", summary, _contrast(harder, evidence.model))
+
+
+def _no_fit(evidence: Evidence) -> Verdict | None:
+    """Most of the drop shows on its own training labels too."""
     model, alone, write = evidence.model, evidence.alone, evidence.metric.write
-    if harder := _cure(evidence, LONGER):
-        config = harder.task.config
-        summary = (
-            f"The model failed to train, and {scores}. With a learning rate of {config.lr:g} for "
-            f"{config.epochs:,} epochs it scores {write(harder.val)}."
-        )
-        return Verdict("failed_to_train", summary, _contrast(harder, model))
     # A stack that trains well alone, and no better at two layers, merely wastes the graph.
     wasteful = _sound_alone(evidence) and not (_depth_costs(evidence) or beats(alone, model))
     if wasteful or evidence.fit_shortfall < MOST * evidence.drop.size:
         return None
     summary = (
-        f"The model failed to train, and {scores}. It reaches only {write(model.train)} on its "
-        "own training labels"
+        f"The model failed to train, and {_trails(evidence)}. It reaches only "
+        f"{write(model.train)} on its own training labels"
     )
     if evidence.reads_graph:
         summary += (
@@ -135,18 +180,20 @@ def _failed_to_train(evidence: Evidence, scores: str) -> Verdict | None:
 
 
 def _overfitting(evidence: Evidence) -> Verdict | None:
+    """More dropout and decay cure it."""
     if not (restrained := _cure(evidence, REGULARISED)):
         return None
     model, write = evidence.model, evidence.metric.write
     summary = (
         f"The model overfits. It reaches {write(model.train)} on its training labels, and "
-        f"{write(model.val)} on other nodes. Regularised more strongly, with a weight decay of "
-        f"{restrained.task.config.weight_decay:g}, it scores {write(restrained.val)} there."
+        f"{write(model.val)} on other {model.task.unit}. Regularised more strongly, with a weight "
+        f"decay of {restrained.task.config.weight_decay:g}, it scores {write(restrained.val)}."
     )
     return Verdict("overfitting", summary, _contrast(restrained, model))
 
 
 def _too_shallow(evidence: Evidence) -> Verdict | None:
+    """The same recipe, deeper, beats it."""
     model, deeper, write = evidence.model, evidence.deeper, evidence.metric.write
     if not (deeper and beats(deeper, model)):
         return None
@@ -160,6 +207,7 @@ def _too_shallow(evidence: Evidence) -> Verdict | None:
 
 
 def _weak_recipe(evidence: Evidence) -> Verdict | None:
+    """Another model beats it, and its own depth is not to blame."""
     model, rival, write = evidence.model, evidence.rival, evidence.metric.write
     if not beats(rival, model):
         return None
@@ -212,6 +260,24 @@ def _healthy(evidence: Evidence) -> Verdict:
     return Verdict("healthy", summary, _contrast(model, baseline))
 
 
+def _trails(evidence: Evidence) -> str:
+    write = evidence.metric.write
+    return f"scores {write(evidence.model.val)} where two layers score {write(evidence.peer.val)}"
+
+
+def _blurs(evidence: Evidence) -> str:
+    return (
+        f"The model over-smooths, and {_trails(evidence)}. Mixing neighbours "
+        f"{evidence.model.depth} times blurs the classes"
+    )
+
+
+def _mixes_deeply(evidence: Evidence) -> bool:
+    """Jumping knowledge also reads the early layers, so what later ones lose cannot harm it."""
+    model = evidence.model
+    return evidence.reads_graph and model.depth > 2 and model.task.config.skip != "jk"
+
+
 def _cure(evidence: Evidence, name: str) -> Control | None:
     """That control, if it clearly wins back most of the drop or, with none, is worthwhile."""
     if not evidence.having(name):
@@ -237,8 +303,8 @@ def _sound_alone(evidence: Evidence) -> bool:
 def _unclear(question: str, first: Control, second: Control) -> Verdict:
     summary = (
         f"It is unclear whether {question} is {first.over(second)}. More seeds, or more than these "
-        f"{len(first.task.cases['val']):,} validation nodes, would settle it; four times as many "
-        "of both halve the margin."
+        f"{len(first.task.cases['val']):,} validation {first.task.unit}, would settle it; four "
+        "times as many of both halve the margin."
     )
     return Verdict("inconclusive", summary, _contrast(first, second))
 

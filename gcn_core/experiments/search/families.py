@@ -14,6 +14,7 @@ from gcn_core.settings.config import Config, applies
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks import task_named
+from gcn_core.tasks.subgraphs import in_pieces
 from gcn_core.training.inputs import like_word_counts
 from gcn_core.trials.rivals import ignores_graph
 from gcn_core.values.graph import Graph
@@ -111,6 +112,7 @@ def _has_rows(graph: Graph) -> bool:
 
 
 _ROWS: dict[str, Any] = {"edge_features": "all", "directions": "apart"}
+_HUBS: dict[str, Any] = {"virtual_node": True, "depth": 4}
 _WAYS: Axes = {"directions": ("merged", "apart")}
 _INPUTS: Axes = {"inputs": ("auto", "structure")}
 _TREES: Axes = {"lr": (0.03, 0.1, 0.3), "feature_norm": ("auto", "standard")}
@@ -134,6 +136,7 @@ _NODES = (
     Family("trees", "trees", {}, (1, 2, 3, 4, 8), _INPUTS | _TREES, _lacks_keys),
     Family("trees without the graph", "trees", {"depth": 0}, (), _TREES, _has_features),
     Family("MLP", "mlp", _BRIEF | {"bias": True}, (), _NETWORK),
+    Family("modern GCN with hubs", "modern", _HUBS | {"epochs": 100}, _DEEP, _MODERN, in_pieces),
     Family("modern GCN", "modern", {"depth": 4, "epochs": 100}, _DEEP, _MODERN),
     Family(
         "modern GCN on edge rows",
@@ -216,6 +219,7 @@ _GRAPHS = (
     Family("trees without the graph", "trees", {"depth": 0}, (), _TREES),
     Family("trees on edge rows", "trees", _ROWS, (1, 2, 3, 4), _TREES | _WAYS, _has_rows),
     Family("GIN", "gin", {"epochs": 30}, (1, 2, 3, 4, 6), _POOLED),
+    Family("GIN with hubs", "gin", _HUBS | {"epochs": 30}, (2, 3, 4, 6), _POOLED, like="GIN"),
     Family("GCN", "gcn", {"epochs": 30}, (1, 2, 3, 4, 6), _POOLED),
     Family("MLP", "mlp", {"epochs": 30}, (), _POOLED),
 )

@@ -1,7 +1,6 @@
 """Variants × depths × edge noise × splits × seeds."""
 
 import itertools
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -19,11 +18,10 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.task import Task
 from gcn_core.training import memory
-from gcn_core.training.loop import fit
 from gcn_core.trials.edge_noise import KINDS
 from gcn_core.trials.result import Result, chosen_by_fold
 from gcn_core.trials.rivals import ignores_graph, other_rivals
-from gcn_core.trials.runner import run_trials
+from gcn_core.trials.runner import run_trials, seconds_for
 from gcn_core.trials.store import Store
 from gcn_core.trials.trial import Trial
 from gcn_core.trials.workers import LOCAL, WORTH_A_PROCESS, Workers
@@ -128,7 +126,7 @@ def estimate(
             f"The splits call for both {task.metric} and {min(metrics)}. Set --metric."
         )
     workers.check()
-    seconds = cache(lambda config: _seconds(graph, config) * len(task.folds))
+    seconds = cache(lambda config: seconds_for(graph, config) * len(task.folds))
     pending = [trial.config for trial in trials if not (store and store.get(graph, trial))]
     total = sum(seconds(config.but(seed=0)) for config in pending)
     largest = max((memory.needed(graph, config) for config in pending), default=0)
@@ -169,19 +167,6 @@ def _tasks(graph: Graph, trials: Sequence[Trial]) -> dict[int, Task]:
     config, kind = trials[0].config, task_named(trials[0].config.task)
     splits = sorted({trial.split for trial in trials})
     return {k: kind.of(Trial("", config, k).on(graph), config).folds[-1] for k in splits}
-
-
-def _seconds(graph: Graph, config: Config) -> float:
-    """For one fold, from three real epochs, or a second of one. Early stopping shortens it."""
-    clock: dict[float, float] = {}
-    for run in fit(graph, config):
-        if run.epochs:
-            clock[run.trained] = now = time.perf_counter()
-            if max(clock) >= 3 or (len(clock) > 2 and now - clock[0] > 1):
-                break
-    rates = np.diff([*clock.values()]) / np.diff([*clock])
-    epoch = np.median(rates) if len(rates) else 0
-    return float(epoch) * run.progress.total * (4 if config.choose_decay else 1)
 
 
 def _fair_test(task: Task, results: Sequence[Result]) -> float | None:

@@ -130,6 +130,8 @@ def is_pyg(given: Any) -> bool:
 
 def of_pyg(given: Any) -> RawGraph:
     """Several graphs, as a list, a dataset or a batch, are a collection with a label each."""
+    if not hasattr(type(given), "to_dict") and len(given) == 1:
+        given = given[0]
     if not hasattr(type(given), "to_dict"):
         from torch_geometric.data import Batch
 

@@ -150,14 +150,16 @@ def _with_split(group: list[Table]) -> Table:
     return stacked(name, group, column).noting(told) if judges else stacked(name, group)
 
 
-def by_columns(tables: Sequence[Table], named_alike: bool = False) -> list[Table]:
+def by_columns(
+    tables: Sequence[Table], named_alike: bool = False, split: bool = True
+) -> list[Table]:
     """With those that have the same columns as one.
 
     With ``named_alike``, only if their names differ in nothing but numbers and months: two tables
-    of an id and a name may list different things.
+    of an id and a name may list different things. With ``split``, their names may give the split.
     """
     groups: list[list[Table]] = []
-    for table in by_split(tables):
+    for table in by_split(tables) if split else tables:
         for group in groups:
             if alike(group[0], table) and (not named_alike or _continues(group[0], table)):
                 group.append(table)

@@ -47,11 +47,11 @@ def show(session: Session) -> None:
 
 def _earlier(session: Session) -> None:
     """The last finished sweep that has the current settings in it, as after taking its winner."""
-    own = session.config.but(depth=1)
+    own = session.config.recipe
     for (graph, _, command), job in session.jobs.results("sweep"):
         if graph == session.loaded.key and (result := job.result):
             variants = {cell.config for cell in result.cells if cell.name != BASELINE}
-            if any(config.but(depth=1) == own for config in variants):
+            if any(config.recipe == own for config in variants):
                 st.subheader("Your last sweep that included these settings", anchor=False)
                 _chart(session, result)
                 _outcome(session, result, cast(str, command))

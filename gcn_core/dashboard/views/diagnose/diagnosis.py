@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.dashboard.hosting import allowance
+from gcn_core.dashboard.hosting import allowance, server
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart, once
 from gcn_core.dashboard.runtime.display import literal, message, score_table
@@ -14,7 +14,8 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.views.depth.plan import seed_count
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis, diagnose
 from gcn_core.experiments.diagnosis.remedies import try_remedies
-from gcn_core.plots import evidence
+from gcn_core.experiments.search.loop import BUDGET
+from gcn_core.plots import evidence, squeeze
 from gcn_core.plots.tables import MEANINGS, VERDICTS, explain_remedies, model_name, remedy_table
 from gcn_core.settings.config import Config
 from gcn_core.system.words import count_of
@@ -22,7 +23,8 @@ from gcn_core.tasks.metrics import metric_named
 
 ABOUT = (
     "The model is trained beside controls: a shallow model, an MLP, the same stack without the "
-    "graph, propagation alone, trees and a modern GCN. Only training and validation nodes are read."
+    "graph, propagation alone, trees and a modern GCN. It takes a minute at most, and reads no "
+    "test label."
 )
 TERMS = (
     "An **MLP** is a network that ignores the graph. **Propagation alone** averages the features "
@@ -37,7 +39,8 @@ def show(session: Session) -> Diagnosis | None:
     about.caption(ABOUT, help=TERMS)
     with seeds:
         count = seed_count(session)
-    start = partial(diagnose, session.graph, session.config, count)
+    where = session.store, server.workers()
+    start = partial(diagnose, session.graph, session.config, count, BUDGET, *where)
     work = _work(session, "diagnosis", session.config, count, start)
     if job := panel.follow(session.jobs, work, _findings, "Diagnose"):
         return job.result
@@ -50,8 +53,10 @@ def show(session: Session) -> Diagnosis | None:
 
 def remedies(session: Session, found: Diagnosis) -> Diagnosis:
     """``found``, with its remedies once all have been tried."""
+    if not found.deciding:
+        return found
     st.subheader("Remedies", anchor=False)
-    start = partial(try_remedies, found)
+    start = partial(try_remedies, found, session.store, server.workers())
     work = _work(session, "remedies", found.config, found.seeds, start)
     draw, label = partial(_remedies, session), "Try the remedies that suit this cause"
     job = panel.follow(session.jobs, work, draw, label)
@@ -102,6 +107,11 @@ def _findings(found: Diagnosis) -> None:
             f"{count_of(found.seeds, 'seed')}. Other kinds of model have one."
         )
         st.markdown(f"{MEANINGS.get(found.verdict, '')} The evidence:")
+    pictures = list(squeeze.pictures(found.squeeze))
+    for number, column in enumerate(st.columns(len(pictures)) if pictures else ()):
+        with column:
+            chart(f"squeeze_{number}", pictures[number][0])
+            st.caption(pictures[number][1])
     st.markdown("\n".join(f"- {message(finding.text)}" for finding in found.findings))
 
 

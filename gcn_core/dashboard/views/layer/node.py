@@ -46,7 +46,7 @@ def picker(session: Session) -> int:
 
 
 def receptive_field(session: Session, node: int) -> None:
-    jobs, config, chosen = session.jobs, session.config.but(depth=1), session.choices
+    jobs, config, chosen = session.jobs, session.config.recipe, session.choices
     key, start = (session.loaded.key, config), partial(message_passing, session.graph, config)
     operator = panel.follow(jobs, Work("operator", key, lambda: [start()]), patience=0.5)
     if not (operator and operator.result):

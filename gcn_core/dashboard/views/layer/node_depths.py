@@ -34,7 +34,7 @@ _PARTS = {TRAIN: "a training node", VAL: "a validation node", TEST: "a test node
 
 def predictions(session: Session, node: int) -> None:
     st.subheader("Its prediction at each depth", anchor=False)
-    if "diagnosis" not in session.task.offers:
+    if "forecast" not in session.task.offers:
         st.info(NODES_ONLY)
         return
     if not session.trains:
@@ -54,7 +54,7 @@ def predictions(session: Session, node: int) -> None:
         st.markdown(literal(_sentence(graph, node, finished)) if done else "")
         chart("node_predictions", one_node.predictions(graph, node, finished, depths))
 
-    key = (session.loaded.key, config.but(depth=1), *depths)
+    key = (session.loaded.key, config.recipe, *depths)
     start = partial(predict_at_depths, graph, config, depths)
     large = graph.num_nodes + graph.num_edges > UNASKED_SIZE
     button = f"Train {len(depths)} models, one a depth" * large

@@ -22,6 +22,7 @@ EXAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "No normalisation": ("cora", {"depth": 8, "adjacency_norm": "none"}),
     "Pure over-smoothing": ("two-blocks", {"model": "sgc", "depth": 16}),
     "Depth helps": ("minefield", {"preset": "modern", "depth": 8}),
+    "Bottleneck": ("barbells", {"preset": "modern", "depth": 8, "hidden": 32, "epochs": 200}),
 }
 
 

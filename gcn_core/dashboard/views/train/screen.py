@@ -65,7 +65,7 @@ def start(session: Session) -> Live:
         if not jobs.queue:  # The first frame then goes out with this rerun, not the next poll.
             pictures.linear.wait_for_value(0.6)
     baseline, curve = jobs.ensure(baseline_work(session)) if session.trains else None, None
-    if session.trains and session.choices.curve == "filled":
+    if session.trains and session.has_depth and session.choices.curve == "filled":
         curve = jobs.ensure(depth_curves.filling(session))
     else:
         jobs.drop("curve")
@@ -232,7 +232,7 @@ def _scores(session: Session, live: Live) -> None:
     with st.container(key="score"):
         if run := live.run:
             score.headline(run, live.baseline_run, training.finished, replayed)
-    if not applies("depth", vars(session.config)):
+    if not session.has_depth:
         return
     score.by_depth(session, live.run, live.baseline_run, CHART)
     with st.container(key="fill"):
