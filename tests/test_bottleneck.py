@@ -53,8 +53,8 @@ def test_a_search_tries_hubs_only_where_they_can_act():
         return [family.name for family in gcn_core.search(graph, trials=1).policy.families]
 
     karate = gcn_core.load("karate")
-    assert "modern GCN with hubs" in names(small())
-    assert "modern GCN with hubs" not in names(karate)
+    assert "virtual-node GCN" in names(small())
+    assert "virtual-node GCN" not in names(karate)
     assert "all the same" in gcn_core.train(karate, virtual_node=True, epochs=20).warnings[-1]
     with pytest.raises(InputError, match="fanout"):
         gcn_core.train(karate, virtual_node=True, fanout=3)

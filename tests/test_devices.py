@@ -11,6 +11,7 @@ from gcn_core.settings.config import choices
 from gcn_core.settings.presets import configure
 from gcn_core.training.network import Network
 from gcn_core.training.setup import Setup
+from gcn_core.trials.workers import Workers
 
 DATA = {"node": "two-blocks", "link": "karate", "recommend": "shop", "graph": "rings"}
 CASES = [
@@ -74,3 +75,14 @@ def test_cuda_follows_the_cpu(data, settings):
     losses = ["train_loss", "val_loss"]
     np.testing.assert_allclose(cuda.history[losses], cpu.history[losses], rtol=0.02, atol=1e-3)
     assert gcn_core.train(graph, **vars(config.but(device="cuda"))).predicts
+
+
+def test_a_card_that_the_build_lacks_leaves_the_cpu_and_a_notice(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_failure", lambda: "no kernel image")
+    with pytest.warns(UserWarning, match="no kernel image.*uses the CPU"):
+        assert devices.choose("auto") == devices.CPU
+    with pytest.raises(gcn_core.InputError, match="no kernel image"):
+        devices.choose("cuda")
+    monkeypatch.setattr(devices, "_failure", lambda: "")
+    assert [Workers(cores=2).count(99, 0, device) for device in ("auto", "cpu")] == [1, 2]

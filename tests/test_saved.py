@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -206,3 +207,21 @@ def test_a_graph_that_was_read_differently_is_refused(run, sample):
         run.predict(gcn_core.read(**sample, label="region"))
     with pytest.raises(InputError, match="not a DataFrame"):
         run.predict(pd.read_csv(sample["nodes"]))
+
+
+@pytest.mark.parametrize("claim", ["tree", "array"])
+def test_a_huge_size_is_refused_before_memory_is_set_aside(claim, sample, tmp_path):
+    gcn_core.train(gcn_core.read(**sample), model="trees", epochs=2).save(path := tmp_path / "r")
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    (name,), changed = [name for name in members if name.endswith("size.npy")], io.BytesIO()
+    if claim == "tree":
+        np.save(changed, np.load(io.BytesIO(members[name])).astype(np.int64) + 10**13)
+    else:
+        header = {"descr": "<i4", "fortran_order": False, "shape": (10**13,)}
+        np.lib.format.write_array_header_1_0(changed, header)
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, content in (members | {name: changed.getvalue()}).items():
+            archive.writestr(member, content)
+    with pytest.raises(gcn_core.InputError, match="damaged"):
+        gcn_core.open_run(path)

@@ -173,3 +173,13 @@ def test_an_unreachable_scheduler_is_named_soon(graph, address):
     with pytest.raises(gcn_core.InputError, match="No Dask scheduler answers at"):
         gcn_core.sweep(graph, depths=[2], seeds=1, epochs=1, scheduler=address())
     assert time.monotonic() - started < 20
+
+
+def test_an_adaptive_cluster_may_have_no_worker_yet():
+    from distributed import Client, LocalCluster
+
+    quiet = {"processes": False, "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=0, **quiet) as cluster, Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=50)
+        found = gcn_core.sweep(gcn_core.load("karate"), depths=[1], seeds=1, scheduler=client)
+    assert len(found.rows) == 1

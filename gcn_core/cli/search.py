@@ -28,7 +28,10 @@ def run(arguments: Namespace) -> None:
         outputs.file("save", best.save)
         requested = ranking.Requested(arguments, best)
         outputs.table("predictions", lambda: requested.table)
-        outputs.table("out", lambda: board, found.to_latex)
+        # A spreadsheet would take flags alone for a formula.
+        outputs.table(
+            "out", lambda: board.assign(settings="train " + board["settings"]), found.to_latex
+        )
         winner = {"config": best.config, **{part: best.scores(part) for part in PARTS}}
         reused = f", {found.reused} of them from an earlier search" * bool(found.reused)
         result, listed = {"best": winner} | {key: getattr(found, key) for key in KEYS}, []

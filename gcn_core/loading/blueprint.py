@@ -126,8 +126,11 @@ class Listing:
 
     @cached_property
     def rows(self) -> Ints:
-        """Those that repeat no id."""
-        return np.flatnonzero(self.firsts == np.arange(len(self.ids)))
+        """The last of each id, in the order in which the ids first come."""
+        every = np.arange(len(self.ids))
+        last = every.copy()
+        np.maximum.at(last, self.firsts, every)
+        return last[self.firsts == every]
 
     @cached_property
     def distinct(self) -> Cells:

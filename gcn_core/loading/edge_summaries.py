@@ -15,6 +15,7 @@ from gcn_core.values.features import Attributes, Floats, Ints
 from gcn_core.values.graph import Graph
 
 ALL, COUNTS = "all", "counts"
+MOST_CATEGORIES = 100
 SIDES = ("outgoing", "incoming")
 _OF_CATEGORIES = tuple(f"{side} edges with " for side in SIDES)
 _STATISTICS = {"mean": "mean", "min": "least", "max": "greatest", "std": "spread of"}
@@ -31,7 +32,8 @@ def chosen(graph: Graph, wanted: str) -> tuple[str, ...]:
         if len(alike := [name] if name in known else names.among(name, known)) != 1:
             has = f"Choose from {listed(known, 32)}, or" if known else "There are none; choose"
             raise InputError(
-                f"The edges have no column {name!r} of numbers, times or categories. {has} "
+                f"The edges have no column {name!r} of numbers, times or categories. One of ids, "
+                f"or of over {MOST_CATEGORIES} categories, is not kept. {has} "
                 f"{ALL if known else COUNTS}."
             )
         found += alike

@@ -16,14 +16,19 @@ _WORD_LIST = r"^(\[[^\[\]{}]*\]|\{[^{}:]*\})$"
 _LIST_ITEM = r"""'[^']*'|"[^"]*"|[^\s,\[\]{}][^,\[\]{}]*"""
 
 
-def tags_of(column: Column) -> pd.Series:
-    """The tags in cells such as ``Comedy|Drama`` or ``['x', 'y']``, indexed by their rows."""
+def tags_of(column: Column, surely: bool = False) -> pd.Series:
+    """The tags in cells such as ``Comedy|Drama`` or ``['x', 'y']``, indexed by their rows.
+
+    If the cells ``surely`` hold tags, commas and semicolons part them too.
+    """
     filled = np.count_nonzero(~column.blank)
     if np.count_nonzero(pc.match_substring_regex(column.text, _WORD_LIST)) > 0.9 * filled:
         items = column.series().str.findall(_LIST_ITEM).explode().dropna()
         tags = items.astype("str").str.strip("'\" ")
     elif np.count_nonzero(pc.match_substring(column.text, "|")) > filled / 20:
         tags = column.series().str.split("|").explode().str.strip()
+    elif surely:
+        tags = column.series().str.split("[|;,]", regex=True).explode().str.strip()
     else:
         return pd.Series([], dtype="str")
     return tags[~tags.isin(NO_TAG)]

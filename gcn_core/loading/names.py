@@ -13,10 +13,12 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-SOURCE = _set("source src from start orig origin head subject sender citing follower parent")
+SOURCE = _set(
+    "source src from start orig origin head subject sender citing follower parent caller payer"
+)
 TARGET = _set(
     "target tgt dst dest destination to end tail object receiver recipient cited followee "
-    "followed child"
+    "followed child callee payee"
 )
 WEIGHT = _set("weight weights edgeweight")
 RELATION = _set("relation rel relationship predicate edgetype reltype relationtype type label")
@@ -76,6 +78,8 @@ _TYPE_SUFFIX = re.compile(
     r"(\((single|set)\))?(\[\])?$",
     re.IGNORECASE,
 )
+MODE = "two_mode"
+"""The column that says which side of a two-mode network a node is on."""
 NEO4J = re.compile(r":(START_ID|END_ID|ID|TYPE|LABEL|IGNORE)(?:\((.*)\))?(\{.*\})?$", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -33,6 +33,7 @@ class Declared:
     drawing: frozenset[str] = frozenset()
     """Columns that only say how to draw a node."""
     directed: bool | None = None
+    label_kind: str = ""
 
 
 ENDS = Declared({"source": "source", "target": "target"})
@@ -76,7 +77,8 @@ class Table:
             levels = [index.get_level_values(level) for level in range(index.nlevels)]
             titled = [(str(level.name or INDEX), level) for level in levels]
             columns = [level for level in titled if level[0] not in frame] + columns
-        return replace(cls.of(name, columns), has_header=not nameless)
+        coded = frozenset(title for title, values in columns if values.dtype == "category")
+        return replace(cls.of(name, columns), has_header=not nameless).declaring(categories=coded)
 
     @classmethod
     def of_records(

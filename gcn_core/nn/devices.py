@@ -1,5 +1,8 @@
 """Choosing a device, and sending values to it without waiting for it."""
 
+from functools import cache
+from warnings import warn
+
 import torch
 from torch import Tensor
 
@@ -15,7 +18,25 @@ def choose(name: str) -> torch.device:
             f"device=cuda is not available: torch {torch.__version__} is installed, and {why}. "
             "Set device to cpu or auto."
         )
-    return torch.device("cuda") if name != "cpu" and torch.cuda.is_available() else CPU
+    if name == "cpu" or not torch.cuda.is_available():
+        return CPU
+    if not (failure := _failure()):
+        return torch.device("cuda")
+    problem = f"This build of torch cannot use the GPU ({failure})."
+    if name == "cuda":
+        raise InputError(f"{problem} Install one that suits the card, or set device to cpu.")
+    warn(f"{problem} Training uses the CPU.", stacklevel=1)
+    return CPU
+
+
+@cache
+def _failure() -> str:
+    """torch finds a card even if it has no kernels for it, so one operation is tried."""
+    try:
+        torch.ones(2, device="cuda").sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0]
+    return ""
 
 
 def upload(tensor: Tensor, device: torch.device) -> Tensor:

@@ -117,7 +117,7 @@ def _names(code: CodeType) -> Iterator[str]:
 
 def _is_written_in(owner: type, name: str, member: Any) -> bool:
     """What Python and PyG add to a class says nothing of its code, and comes and goes."""
-    if isinstance(member, FunctionType):
+    if isinstance(member, FunctionType) and not name.startswith("__annotate"):
         generated = member.__module__.startswith(f"{owner.__module__}_{owner.__name__}_")
         return not (generated or _library(member))
     return not name.startswith(("__", "_abc_"))

@@ -1,12 +1,13 @@
 """The container of every saved file: an ``.npz`` of plain arrays and one JSON header."""
 
 import json
+import math
 import os
-import tempfile
+import secrets
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,7 +24,7 @@ DRAFT_PREFIX = ".saving-"
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that takes the place of ``path`` only once it is written whole."""
     with _drafting(Path(path)) as draft:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -36,21 +37,30 @@ def check_writable(path: PathLike) -> None:
     with _drafting(target) as draft:
         if target.exists():
             target.open("ab").close()  # It may be read-only or, on Windows, open in Excel.
-        draft.with_name(target.name).write_bytes(b"\0")
+        else:
+            target.open("xb").close()
+            target.unlink()
+        draft.write_bytes(b"\0")
 
 
 @contextmanager
 def _drafting(target: Path) -> Iterator[Path]:
-    """A path on the disk of ``target``, and gone afterwards."""
+    """A path beside ``target``, and gone afterwards.
+
+    On Windows, ``tempfile`` hangs in a folder that cannot be written, and locks other users out.
+    """
+    draft = target.parent / f"{DRAFT_PREFIX}{secrets.token_hex(8)}"
     try:
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {target}: its folder does not exist.")
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {target}: it is a folder or a device, not a file.")
-        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target.parent) as folder:
-            yield Path(folder, "draft")
+        yield draft
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def pack(
@@ -80,6 +90,7 @@ def unpacking(
             assert arrays.zip is not None
             if sum(member.file_size for member in arrays.zip.infolist()) > UNPACKED_LIMIT:
                 raise InputError(f"{name} unpacks to over {UNPACKED_LIMIT >> 30} GiB, the limit.")
+            _check_shapes(arrays.zip)
             header = json.loads(arrays["header"].tobytes())
             if header["format"] != kind:
                 raise InputError(f"{name} is a saved {header['format']}, not a saved {kind}.")
@@ -97,6 +108,18 @@ def unpacking(
         raise InputError(
             f"{name} is damaged, or is not a saved {kind}. Use another copy, or save it again."
         ) from error
+
+
+def _check_shapes(archive: zipfile.ZipFile) -> None:
+    """numpy sets memory aside for the shape that an array claims, before it reads the values."""
+    npy = np.lib.format
+    for member in archive.infolist():
+        with archive.open(member) as file:
+            first = npy.read_magic(file) == (1, 0)
+            read = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+            shape, _, kind = read(file)
+        if math.prod(shape) * kind.itemsize > member.file_size:
+            raise ValueError("an array is larger than its file")
 
 
 _DAMAGE = (

@@ -21,7 +21,7 @@ from gcn_core.trials.trial import Trial
 from gcn_core.trials.workers import Deal, Endings, carry_out, portable
 from gcn_core.values.graph import Graph
 
-CONNECT_SECONDS = 3
+CONNECT_SECONDS, ADAPT_SECONDS = 3, 600
 DESERTED_SECONDS = 30
 """How long to wait once the last worker has gone."""
 _INSTALL = "Install the very same copy on every worker."
@@ -98,7 +98,11 @@ def _connected(scheduler: str | Client) -> Iterator[Client]:
                 "give the address that it prints, such as tcp://127.0.0.1:8786."
             ) from error
     try:
-        client.wait_for_workers(1, CONNECT_SECONDS)
+        adapts = getattr(client.cluster, "_adaptive", None) is not None
+        if adapts:  # It starts a worker only once there is work.
+            client.submit(int, pure=False).result(ADAPT_SECONDS)
+        else:
+            client.wait_for_workers(1, CONNECT_SECONDS)
         yield client
     except TimeoutError as error:
         raise InputError(

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
+from gcn_core.nn import devices
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.training.threads import using_threads
@@ -42,12 +43,14 @@ class Workers:
 
     def check(self) -> None:
         """Refuse a scheduler that cannot work, before any time is spent."""
-        self.count(0, 0)
+        self.count(0, 0, "cpu")
 
-    def count(self, seconds: float, memory: float) -> int:
+    def count(self, seconds: float, memory: float, device: str) -> int:
         """How many run side by side, if all take ``seconds`` and the largest ``memory``."""
         if self.scheduler is not None:
             return _cluster().slots(self.scheduler)
+        if devices.choose(device) != devices.CPU:
+            return 1  # Each process would take a context of its own on the GPU.
         cores = self.cores or (
             torch.get_num_threads() if "OMP_NUM_THREADS" in os.environ else machine.cores()
         )

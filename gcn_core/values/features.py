@@ -285,7 +285,9 @@ class FeatureSpec:
             tuple(CategoryColumn(c["name"], tuple(c["categories"])) for c in saved["categories"]),
             tuple(saved.get("left_out", ())),
             tuple(
-                TextColumn(c["name"], tuple(c["words"]), tuple(c["idf"]))
+                TextColumn(
+                    c["name"], tuple(c["words"]), tuple(c["idf"]), c.get("any_script", False)
+                )
                 for c in saved.get("texts", ())
             ),
         )

@@ -64,8 +64,15 @@ def tidy() -> None:
             path.unlink(missing_ok=True)
 
 
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+
+
 def _delete_older(
-    paths: Iterable[Path], days: int, delete: Callable[[Path], None] = shutil.rmtree
+    paths: Iterable[Path], days: int, delete: Callable[[Path], None] = _remove
 ) -> None:
     for path in list(paths):
         with suppress(OSError):  # A draft vanishes when its save ends.

@@ -26,7 +26,9 @@ def pace_for(graph: Graph, config: Config, seeds: int, seconds: float, workers: 
     """Every control of the user's recipe gets the same limit, so that they still compare."""
     layers = 2 * config.depth + LAYERS_OF_CONTROLS
     one_seed = seconds_for(graph, config) / (config.depth + 1) * layers
-    count = workers.count(min(seeds * one_seed, seconds), memory.needed(graph, config))
+    count = workers.count(
+        min(seeds * one_seed, seconds), memory.needed(graph, config), config.device
+    )
     affordable = seconds * count / max(one_seed, 1e-9)
     fewer, epochs = int(max(min(seeds, affordable), 1)), config.epochs
     for limit in EPOCH_LIMITS:

@@ -83,7 +83,8 @@ def try_remedies(
     trials = [trial for trial in trials if trial.config != config]
     state = replace(diagnosis, done=0, total=0, advice="", remedies=rank(remedies))
     seconds = sum(seconds_for(graph, trial.config) for trial in trials[-1:]) * len(trials)
-    count = workers.count(seconds, max([0, *(memory.needed(graph, t.config) for t in trials)]))
+    largest = max((memory.needed(graph, trial.config) for trial in trials), default=0)
+    count = workers.count(seconds, largest, config.device)
     seeded = [one for trial in trials for one in trial.seeded(state.seeds)]
     with closing(Bench(graph, store, workers, count)) as bench:
         for step in trained(state, bench, seeded):

@@ -136,7 +136,7 @@ _NODES = (
     Family("trees", "trees", {}, (1, 2, 3, 4, 8), _INPUTS | _TREES, _lacks_keys),
     Family("trees without the graph", "trees", {"depth": 0}, (), _TREES, _has_features),
     Family("MLP", "mlp", _BRIEF | {"bias": True}, (), _NETWORK),
-    Family("modern GCN with hubs", "modern", _HUBS | {"epochs": 100}, _DEEP, _MODERN, in_pieces),
+    Family("virtual-node GCN", "modern", _HUBS | {"epochs": 100}, _DEEP, _MODERN, in_pieces),
     Family("modern GCN", "modern", {"depth": 4, "epochs": 100}, _DEEP, _MODERN),
     Family(
         "modern GCN on edge rows",
@@ -219,7 +219,7 @@ _GRAPHS = (
     Family("trees without the graph", "trees", {"depth": 0}, (), _TREES),
     Family("trees on edge rows", "trees", _ROWS, (1, 2, 3, 4), _TREES | _WAYS, _has_rows),
     Family("GIN", "gin", {"epochs": 30}, (1, 2, 3, 4, 6), _POOLED),
-    Family("GIN with hubs", "gin", _HUBS | {"epochs": 30}, (2, 3, 4, 6), _POOLED, like="GIN"),
+    Family("virtual-node GIN", "gin", _HUBS | {"epochs": 30}, (2, 3, 4, 6), _POOLED, like="GIN"),
     Family("GCN", "gcn", {"epochs": 30}, (1, 2, 3, 4, 6), _POOLED),
     Family("MLP", "mlp", {"epochs": 30}, (), _POOLED),
 )

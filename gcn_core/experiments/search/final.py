@@ -44,7 +44,8 @@ def final_of(
         return
     graph, models = best.graph, _contenders(found)
     folds, costs = len(best.task.refits()), [_seconds(found, one) for one in models]
-    count = workers.count(folds * sum(costs), max(memory.needed(graph, m.config) for m in models))
+    largest = max(memory.needed(graph, model.config) for model in models)
+    count = workers.count(folds * sum(costs), largest, best.config.device)
     room = 0.8 * seconds * count
     while folds > 2 and math.ceil(folds / count) * count * costs[0] > room:
         folds -= 1

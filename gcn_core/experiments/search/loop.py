@@ -77,7 +77,7 @@ def search(
     started, limit = time.time(), limit.checked()
     policy = Policy(task_named(base.task).of(graph, base).to_choose(), families_for(graph, base))
     largest = max(memory.needed(graph, family.first(graph, base)) for family in policy.families)
-    count = workers.count(limit.budget or limit.trials or 0, largest)
+    count = workers.count(limit.budget or limit.trials or 0, largest, base.device)
     room = machine.free_memory() / (1 if workers.scheduler else count)
     store = Store(folder, base) if folder else None
     dealer = _Dealer(Search(policy), limit, started, room, refusal, store)

@@ -130,7 +130,7 @@ def estimate(
     pending = [trial.config for trial in trials if not (store and store.get(graph, trial))]
     total = sum(seconds(config.but(seed=0)) for config in pending)
     largest = max((memory.needed(graph, config) for config in pending), default=0)
-    count = min(workers.count(total, largest), max(len(pending), 1))
+    count = min(workers.count(total, largest, task.config.device), max(len(pending), 1))
     expected = total / count + (count > 1) * WORTH_A_PROCESS
     reused = len(trials) - len(pending)
     return Sweep(task.metric, tuple(trials), (), reused, expected, count, task.cannot_choose)

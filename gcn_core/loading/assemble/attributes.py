@@ -155,7 +155,7 @@ def _lists(column: Column) -> Attributes:
 
 
 def _tags(column: Column) -> Attributes:
-    tags = tags_of(column)
+    tags = tags_of(column, surely=True)
     codes, distinct = tags.factorize(sort=True)
     shape = len(column), len(distinct)
     active = sp.csr_array((np.ones(len(tags), np.float32), (tags.index, codes)), shape)

@@ -92,7 +92,7 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
         read = replace(read, relation=positions(table[edges.relation].text, types))
     if edges.time:
         read = replace(read, times=read_times(table[edges.time], edges.day_first))
-    columns = [_values(table[field.name], field) for field in edges.columns]
+    columns = [_values(table[field.name], field, notes) for field in edges.columns]
     if columns:
         read = replace(read, values=np.stack([values for _, values in columns]))
     whole_rows = _with_both_ends(edges, notes)
@@ -114,11 +114,14 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
     return rows.drop(zero, "a weight of zero", notes)
 
 
-def _values(column: Column, field: EdgeField) -> tuple[EdgeColumn, Floats]:
+def _values(column: Column, field: EdgeField, notes: Notes) -> tuple[EdgeColumn, Floats]:
     about = EdgeColumn(field.name, field.kind)
     if field.kind == "time":
         return about, times_or_blanks(column, field.day_first)
     if field.kind == "number":
+        stray = np.flatnonzero(column.numbers.stray)
+        what = f"Cells of {field.name!r} taken as blank, as they are no finite number"
+        notes.tally(what, stray, map(column.table.where, stray))
         return about, column.numbers.values.astype(np.float64)
     categories = in_order(column.distinct)
     codes = np.where(column.blank, np.nan, positions(column.text, categories))

@@ -29,7 +29,8 @@ from gcn_core.values.load_report import LoadReport
 
 def build(blueprint: Blueprint, notes: Notes) -> Graph:
     for listing in blueprint.listings:
-        check_rows(listing, blueprint.edges.unused, notes)
+        features = {field.column.name for field in blueprint.fields}
+        check_rows(listing, blueprint.edges.unused, notes, features)
     rows = edge_rows(blueprint, notes)
     checks.check_ids(blueprint, rows.ids, notes)
     rows, users = join(rows, blueprint, notes)

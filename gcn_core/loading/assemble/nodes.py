@@ -1,5 +1,6 @@
 """Which nodes there are, and in what order, when several inputs each name some."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +11,22 @@ from gcn_core.loading.assemble.edges import Rows
 from gcn_core.loading.blueprint import Blueprint, Listing
 from gcn_core.loading.ids import Cells, in_order, natural_order, positions, whole
 from gcn_core.loading.limits import check_limit
-from gcn_core.loading.notes import Notes, OfWhole, quoted
+from gcn_core.loading.notes import Notes, OfWhole, listed, quoted
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Kind
 
+FEW_REPEATS = 0.1
+"""Of the rows. More are a sign of the wrong key, or of a table with a row for each date."""
 
-def check_rows(listing: Listing, of_edges: list[str], notes: Notes) -> None:
-    """Rows may repeat, but not disagree. ``of_edges`` are the edge table's unused columns."""
+
+def check_rows(
+    listing: Listing, of_edges: list[str], notes: Notes, features: Collection[str] = ()
+) -> None:
+    """Rows may repeat, and a few may disagree in these ``features``.
+
+    ``of_edges`` are the edge table's unused columns.
+    """
     table, key = listing.content, listing.key
     if key is None or not isinstance(table, Table):
         return
@@ -26,17 +35,26 @@ def check_rows(listing: Listing, of_edges: list[str], notes: Notes) -> None:
     if not len(repeats):
         return
     again, before = table.take(repeats), table.take(listing.firsts[repeats])
+    few, updated = len(repeats) <= FEW_REPEATS * len(table), []
     for name in table.without(names.INDEX).cells:
         if (differs := np.asarray(pc.not_equal(again[name].text, before[name].text))).any():
+            if few and name in features and name not in of_edges:
+                updated.append(name)
+                continue
             shared = name in of_edges and table.has_header
             advice = f" If {name!r} tells many graphs apart, name it with --graph-id." * shared
             if len(table.cells) == 2 or names.plain(name) in names.LABEL:
                 advice += " If each row gives one of a node's tags, set --label-kind to tags."
             raise InputError(
                 f"{again[key].cite(row := int(differs.argmax()))} is also the id on "
-                f"{table.unit} {before.lines[row]}, with other values. Keep one row a node, "
-                f"or name another key with --id.{advice}"
+                f"{table.unit} {before.lines[row]}, with other values in {name!r}. Keep one row a "
+                f"node, or name another key with --id.{advice}"
             )
+    if updated:
+        notes.warn(
+            f"{again[key].cite(0)} is one of {len(repeats):,} ids that come again, with other "
+            f"values in {listed(updated)}. The last row of each was kept."
+        )
     notes.tally("Repeated node rows merged", repeats, map(table.where, repeats))
 
 

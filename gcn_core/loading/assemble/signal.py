@@ -15,6 +15,8 @@ from gcn_core.values.features import Floats, Ints, dense
 from gcn_core.values.graph import Graph
 
 SAMPLE = 20_000
+FEWEST_OTHERS = 5
+"""With fewer labels outside the largest class, any column may sort them by luck."""
 
 
 def check_signal(graph: Graph, task: str, notes: Notes) -> None:
@@ -138,7 +140,7 @@ def _gives_away(values: Floats | Ints, y: Ints, classes: tuple[str, ...]) -> str
     else:
         between = 1 - (counts[1:] * counts[:-1]).sum(axis=1) / (sizes[1:] * sizes[:-1])
         whole = within + between.sum() < len(classes) + 0.05 * chance * len(y)
-    if whole:
+    if whole and len(y) - totals.max() >= FEWEST_OTHERS:
         return "gives the label away"
     # A column such as the date of a fraud has its usual value, except on nodes of one class.
     marked = totals - counts[[sizes.argmax()]].toarray()[0]

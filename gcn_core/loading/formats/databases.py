@@ -15,6 +15,8 @@ _ROLES = {"START_ID": "source", "END_ID": "target", "ID": "id"}
 
 def with_neo4j_header(table: Table) -> Table:
     marked = {name: found for name in table.cells if ":" in name and (found := NEO4J.search(name))}
+    if strings := frozenset(name for name in table.cells if name.lower().endswith(":string")):
+        table = table.declaring(categories=strings)
     if not marked:
         return table
     ignored = [name for name, found in marked.items() if found[1].upper() == "IGNORE"]
@@ -33,7 +35,9 @@ def stacked(raw: RawGraph) -> RawGraph:
         return raw
     edges, *tables = kept_apart([raw.edges, *kinds])
     tables = [t.titled("id" if n == t.declared.roles["id"] else n for n in t.cells) for t in tables]
-    nodes = pieces.stacked(" and ".join(table.name for table in tables), tables).declaring(KEYED)
+    nodes = pieces.stacked(" and ".join(table.name for table in tables), tables)
+    strings = frozenset(name for table in tables for name in table.declared.categories)
+    nodes = nodes.declaring(KEYED, categories=strings)
     rest = [table for table in raw.beside if table not in kinds]
     return replace(raw, edges=edges.declaring(spaces={}), beside=(nodes, *rest))
 

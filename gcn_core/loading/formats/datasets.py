@@ -47,8 +47,8 @@ def _tu(bundle: Bundle, options: ReadOptions) -> tuple[RawGraph, list[str]] | No
     for kind in ("A", "graph_indicator"):
         if kind.lower() not in files:
             raise InputError(f"{name} lacks {stems[0]}_{kind}.txt, which a TU set needs. Add it.")
-    for kind in ["edge_attributes", *["graph_attributes"] * ("graph_labels" in files)]:
-        files.pop(kind, None)
+    if "graph_labels" in files:
+        files.pop("graph_attributes", None)
     tables = {kind: read_table(bundle.open(path), kind, options) for kind, path in files.items()}
     edges = _tu_edges(tables).noting(note for table in tables.values() for note in table.notes)
     columns = _columns(tables, "node_attributes", "graph_indicator")
@@ -88,8 +88,10 @@ def _tu_edges(tables: dict[str, Table]) -> Table:
         raise InputError(f"{table.where(0)}: an edge must be two node numbers, as in '1, 2'.")
     ends = (_numbers(end, len(nodes), f"lines of {nodes.name}") for end in pairs)
     types = [("relation", column.text) for column in _columns(tables, "edge_labels", "a")[:1]]
+    further = enumerate(_columns(tables, "edge_attributes", "a"))
+    columns = [*types, *((f"attribute_{j}", column.text) for j, column in further)]
     edges = Table.of(
-        table.name, [*zip(("source", "target"), ends, strict=True), *types], table.unit
+        table.name, [*zip(("source", "target"), ends, strict=True), *columns], table.unit
     )
     return replace(edges, lines=table.lines, declared=ENDS)
 
@@ -166,9 +168,14 @@ def _ogb(bundle: Bundle) -> tuple[RawGraph, list[str]] | None:
             columns[f"split_{found[1]}"] = np.where(
                 marked, part, columns.get(f"split_{found[1]}", "")
             )
-    matrix = feature_matrix(load(paths["node-feat"], total), name) if "node-feat" in paths else None
+    features = load(paths["node-feat"], total) if "node-feat" in paths else None
+    atoms: dict[str, Any] = {}
+    if features is not None and of_graphs and features.dtype.kind == "i":
+        atoms, features = {f"feature_{j}": codes for j, codes in enumerate(features.T)}, None
+    matrix = None if features is None else feature_matrix(features, name)
     edges = Table.of(name, zip(("source", "target"), ends.T, strict=True), "edge").declaring(ENDS)
-    nodes = Table.of(name, columns.items(), "node").declaring(roles=roles)
+    nodes = Table.of(name, (columns | atoms).items(), "node")
+    nodes = nodes.declaring(roles=roles, categories=frozenset(atoms))
     return RawGraph(edges.noting(notes), (nodes,), matrix), read
 
 
@@ -180,11 +187,14 @@ def annotated(table: Table, member: str, bundle: Bundle) -> Table:
         marks = [table[name].numbers.values == 1 for name in rest]
         words = Table.of("", [(stem, np.select(marks, rest, ""))])
         return table.without(*rest).with_cells(words.cells)
+    files = (open_it() for path, open_it in bundle.members.items() if title(path) == "info.yaml")
+    info = getattr(next(files, None), "data", b"").decode(errors="replace")
     if re.search("target|label", stem.lower()) and len(table.cells) <= 2:
-        return table.declaring(roles={**table.declared.roles, "label": [key, *rest][-1]})
-    for path in (path for path in bundle.members if title(path) == "info.yaml"):
-        info = getattr(bundle.members[path](), "data", b"").decode(errors="replace")
-        found = re.search(r"(?ms)^categorical_features_names:(.*?)(?=^\w|\Z)", info)
-        items = re.split(r"\n\s*- |[,\[\]]", found[1] if found else "")
+        task = re.search(r"(?m)^task:.*(regression|classification)", info)
+        kind = {"regression": "number", "classification": "classes"}[task[1]] if task else ""
+        roles = {**table.declared.roles, "label": [key, *rest][-1]}
+        return table.declaring(roles=roles, label_kind=kind)
+    if found := re.search(r"(?ms)^categorical_features_names:(.*?)(?=^\w|\Z)", info):
+        items = re.split(r"\n\s*- |[,\[\]]", found[1])
         return table.declaring(categories=frozenset(item.strip(" \r\n'\"") for item in items))
     return table

@@ -224,6 +224,8 @@ def _parse(name: str, text: str, separator: str, width: int, first: int) -> Tabl
             # Some rows end in a separator: take it off those that are too long with it.
             if (mended := _without_last_separators(text, separator, width)) != text:
                 return _parse(name, mended, separator, width, first)
+            if (mended := _with_last_separators(text, separator, width)) != text:
+                return _parse(name, mended, separator, width, first)
             raise _ragged(name, data, separator, ragged[0], first) from None
     comments = [content for content in skipped.values() if content]
     notes = tuple(counted(f"{name}: comment lines skipped", comments, comments))
@@ -248,6 +250,15 @@ def _without_last_separators(text: str, separator: str, width: int) -> str:
     mark = re.escape(separator)
     cell = f'(?:"[^"\n]*"|[^{mark}"\n])*+'
     return re.sub(rf"(?m)^((?:{cell}{mark}){{{width - 1}}}{cell}){mark}+ *$", r"\1", text)
+
+
+def _with_last_separators(text: str, separator: str, width: int) -> str:
+    """If the first line ends in an empty field, complete the rows that lack only that."""
+    if width < 3 or not text.partition("\n")[0].endswith(separator):
+        return text
+    mark = re.escape(separator)
+    cell = f'(?:"[^"\n]*"|[^{mark}"\n])*+'
+    return re.sub(rf"(?m)^((?:{cell}{mark}){{{width - 2}}}{cell})$", rf"\1{separator}", text)
 
 
 def _arrow(data: bytes, separator: str, names: list[str], on_ragged: Any) -> Any:

@@ -39,6 +39,7 @@ _OPENINGS = {
     r"\A\s*<(\?xml|!|graphml|gexf|gephi)": "XML",
     r"^\s*graph\s*\[": "gml",
     r'\A((#|//|```).*\n|\s)*(\{\s*["}]|\[\s*[\[{])': "JSON",
+    r"\A\s*\{\s*'[^'\n]*'\s*:": "Python",
     r"^[ \t]*\*vertices[ \t]+\d": "pajek",
     r"\A\s*%\s*(?-i:sym|asym|bip)\b": "konect",
     r"\A(.*\n)?# GMT \w{3} ": "networkx",
@@ -52,6 +53,7 @@ _DEAD_ENDS = {
     "pass the object to gcn_core.read, or save it as CSV or .npz.",
     "HTML": "is a web page, not data. If a download link led to it, open the link in a browser "
     "and save the raw file that the page offers.",
+    "Python": "is not JSON, but a Python dict as str() writes it. Save it with json.dump.",
     "Gephi": "is a Gephi project. In Gephi, choose File, Export, Graph file, and save it as GEXF.",
     "hypergraph": "has hyperedges, which join more than two nodes and cannot be read. Make each "
     "one a node, with an edge to each of its members.",

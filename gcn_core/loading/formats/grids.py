@@ -37,8 +37,11 @@ def _row_names(table: Table) -> str | None:
     first = next(iter(table.cells))
     if first == names.INDEX or table[first].head().numbers.stray.any():
         return first
-    extra = len(table.cells) == len(table) + 1 and table.has_header
-    return first if extra and set(table[first].text.to_pylist()) <= table.cells.keys() else None
+    if len(table.cells) != len(table) + 1:
+        return None
+    ids = set(table[first].text.to_pylist())
+    fits = ids <= table.cells.keys() if table.has_header else len(ids) == len(table) >= 6
+    return first if fits else None
 
 
 def _is_matrix(table: Table, task: str | None) -> bool:

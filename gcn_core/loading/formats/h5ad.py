@@ -52,7 +52,9 @@ def _source(name: str, items: dict[str, Any]) -> RawGraph:
             "as obsp['connectivities'], as scanpy.pp.neighbors does."
         )
     chosen = "obsp/connectivities" if len(linked) > 1 else linked[0]
-    raw = of_matrix(_matrix(items, chosen), name)
+    links = _matrix(items, chosen)
+    # A distance is no strength: it would weigh the furthest neighbour most.
+    raw = of_matrix((links != 0) * 1.0 if "distance" in chosen else links, name)
     columns = [(key, _column(items, f"obs/{key}")) for key in items["obs"].attrs["column-order"]]
     ids = raw.own[0].cells["id"]
     cells = Table.of(name, [("id", ids), ("cell", _index(items, "obs")), *columns], "cell")
@@ -62,7 +64,8 @@ def _source(name: str, items: dict[str, Any]) -> RawGraph:
         named = replace(matrix.attributes, names=tuple(distinct_names(map(str, genes))))
         matrix = replace(matrix, attributes=named)
     unused = itemised(f"Parts of {name} left unused", (path for path in parts if path != chosen))
-    own = cells.declaring(roles={"id": "id", "name": "cell"})
+    coded = [k for k, _ in columns if f"obs/{k}/codes" in items or f"obs/__categories/{k}" in items]
+    own = cells.declaring(roles={"id": "id", "name": "cell"}, categories=frozenset(coded))
     return RawGraph(raw.edges.noting(unused), (own,), matrix)
 
 

@@ -35,7 +35,7 @@ def _cells(text: str, given: str | None) -> Lines:
     """Numbers may be set apart by any mark, as in ``0: [1, 2]``; names by one separator."""
     content = _content(text)
     top = re.findall(r"[^\s,;\"]+", next(iter(content.values()), ""))
-    if len(top) == 2 and is_known(top[0]):  # Such as node,neighbours.
+    if len(top) == 2 and is_known(top[0]) and not _recur(top, text):  # Such as node,neighbours.
         del content[next(iter(content))]
     sample = sample_of("\n".join(content.values()))
     if re.fullmatch(rf"(\d|{_MARKS})+", sample):
@@ -49,6 +49,12 @@ def _cells(text: str, given: str | None) -> Lines:
         rows = {n: re.split(pattern, line) for n, line in content.items()}
     cells = {n: [found for c in row if (found := c.strip(" []'\""))] for n, row in rows.items()}
     return {n: [row[0].removesuffix(":"), *row[1:]] for n, row in cells.items() if row}
+
+
+def _recur(top: list[str], text: str) -> bool:
+    """Whether a word of the first line comes again, as a column's name would not."""
+    body = "\n".join(list(_content(text).values())[1:])
+    return any(re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w.-])", body) for word in top)
 
 
 def is_adjacency_list(text: str, options: ReadOptions) -> bool:
@@ -114,7 +120,8 @@ def read_sif(name: str, text: str, options: ReadOptions) -> RawGraph:
             f"{name}, line {number}: a line of SIF has a source, a relation and targets. Complete "
             "it, or read a list of pairs with --format table."
         )
-    if len(top := next(iter(rows.values()), [])) == 3 and is_known(top[0]) and is_known(top[2]):
+    top = next(iter(rows.values()), [])
+    if len(top) == 3 and is_known(top[0]) and is_known(top[2]) and not _recur(top, text):
         del rows[next(iter(rows))]  # The format has no header, but some writers add one.
     edges = _fanned(name, rows, 2)
     return _with_heads(

@@ -9,6 +9,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -22,6 +23,7 @@ from gcn_core.loading.table import RawGraph
 from gcn_core.system.errors import InputError
 
 _GML_TOKEN = re.compile(r'#.*|("[^"]*"|[\[\]"]|[^\s\[\]"]+)')
+_OF_GEXF = ("label", "weight", "kind", "type", "start", "end")
 _NO_ITEMS = ("_networkx_list_start", "[]")
 
 
@@ -48,9 +50,18 @@ def read_xml(file: File) -> RawGraph:
     usual = graphs[0].get("edgedefault") or graphs[0].get("defaultedgetype")
     usual = usual or ("undirected" if root.tag == "gexf" else None)
     nodes, edges = list(read(root, "node")), list(read(root, "edge"))
-    ways = [own.get("directed") or own.get("type") or usual for own, _ in edges]
+    ways = [own.get("directed") or _way(own) or usual for own, _ in edges]
     directed = [None if way is None else way in ("directed", "true", "1") for way in ways]
-    return of_entries(file.name, nodes, edges, directed)
+    raw = of_entries(file.name, nodes, edges, directed)
+    if root.tag == "gexf" and any("kind" in own for own, _ in edges):
+        roles = {**raw.edges.declared.roles, "relation": "kind"}
+        return replace(raw, edges=raw.edges.declaring(roles=roles))
+    return raw
+
+
+def _way(edge: Record) -> str | None:
+    """networkx also writes an attribute that is called type into this place."""
+    return edge.get("type") if edge.get("type") in ("directed", "undirected", "mutual") else None
 
 
 def _graphml(root: Element, kind: str) -> Iterator[Entry]:
@@ -70,7 +81,9 @@ def _gexf(root: Element, kind: str) -> Iterator[Entry]:
     titles = {key.get("id"): key.get("title") or key.get("id", "") for key in keys}
     defaults = _defaults(keys, titles)
     for element in root.iter(kind):
-        values: Record = {k: v for k, v in element.items() if k in ("label", "weight")}
+        values: Record = {k: v for k, v in element.items() if k in _OF_GEXF}
+        if _way(values):
+            del values["type"]
         for value in element.findall("attvalues/attvalue"):
             key = value.get("for") or value.get("id", "")
             values[titles.get(key, key)] = value.get("value")

@@ -12,6 +12,7 @@ import numpy as np
 
 from gcn_core.loading.formats.records import Entry, Record, of_entries
 from gcn_core.loading.limits import check_limit
+from gcn_core.loading.names import MODE
 from gcn_core.loading.notes import itemised, quoted
 from gcn_core.loading.numbers import is_number
 from gcn_core.loading.options import ReadOptions
@@ -19,29 +20,8 @@ from gcn_core.loading.table import RawGraph, Table
 from gcn_core.system.errors import InputError
 
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
-_DRAWING = frozenset(
-    [
-        "x",
-        "y",
-        "z",
-        "shape",
-        "s_size",
-        "x_fact",
-        "y_fact",
-        "phi",
-        "r",
-        "q",
-        "ic",
-        "bc",
-        "bw",
-        "lc",
-        "la",
-        "lr",
-        "lphi",
-        "fos",
-        "font",
-    ]
-)
+_PLACES = ("x", "y", "z", "shape", "s_size", "x_fact", "y_fact", "phi", "r", "q")
+_DRAWING = frozenset([*_PLACES, "ic", "bc", "bw", "lc", "la", "lr", "lphi", "fos", "font"])
 
 
 class Section(NamedTuple):
@@ -110,7 +90,7 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
     vertices: dict[str, Record] = {}
     edges: list[Entry] = []
     titles: dict[str, str] = {}
-    lines, directed, unused = [], [], []
+    lines, directed, unused, partitions = [], [], [], {MODE}
     first_mode, column, later = 0, "", False
     for section in _sections(text):
         keyword = section.keyword
@@ -119,6 +99,7 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
             column = (
                 " ".join(section.words) or keyword if keyword in ("partition", "vector") else ""
             )
+            partitions |= {column} if keyword == "partition" else set()
             if later or not (column or keyword == "network"):
                 unused.append(" ".join([keyword, *section.words]))
         elif later:
@@ -152,11 +133,14 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
             unused.append(f"{keyword} on line {section.line}")
     for _, attributes in edges if titles else ():
         attributes["relation"] = titles.get(number := attributes.get("relation", ""), number)
+    for place, record in enumerate(vertices.values() if first_mode else ()):
+        record[MODE] = "first" if place < first_mode else "second"
     nodes = [({"id": number}, record) for number, record in vertices.items()]
     raw = of_entries(name, nodes, edges, directed, "name")
     links = replace(raw.edges, lines=np.array(lines, int), unit="line")
     links = links.noting(itemised(f"Sections of {name} left unused", unused))
-    return RawGraph(links, tuple(own.declaring(drawing=_DRAWING) for own in raw.own))
+    own = (table.declaring(drawing=_DRAWING, categories=frozenset(partitions)) for table in raw.own)
+    return RawGraph(links, tuple(own))
 
 
 def read_partition(name: str, text: str) -> Table:
@@ -165,4 +149,4 @@ def read_partition(name: str, text: str) -> Table:
     if any(len(row) != 1 for row in rows.values()):
         raise InputError(f"{name} is a Pajek network, not a table. Give it as --edges or --graph.")
     table = Table.of(name, [("partition", [row[0] for row in rows.values()])], "line")
-    return replace(table, lines=np.array(list(rows), int))
+    return replace(table, lines=np.array(list(rows), int)).declaring(categories={"partition"})

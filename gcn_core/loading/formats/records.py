@@ -25,6 +25,9 @@ Entry = tuple[Record, Record]
 """What identifies a node or an edge, and its attributes."""
 _WRAPPERS = ("data", "attributes", "metadata", "properties")
 """Where Cytoscape, graphology, the JSON Graph Format and Neo4j keep the attributes."""
+_SWITCHES = {"group", "removed", "selected", "selectable", "locked", "grabbable", "pannable"}
+_OF_CYTOSCAPE = _SWITCHES | {"classes", "position", "scratch", "style"}
+"""What Cytoscape.js writes beside an element's ``data``."""
 
 
 def of_entries(
@@ -94,6 +97,11 @@ def read_json(name: str, text: str, options: ReadOptions) -> RawGraph:
         return RawGraph(read_json_table(name, text))
     with parsing(name, "a graph in JSON"):
         found = json.loads(text)
+        elements = found if isinstance(found, list) else found.get("elements")
+        if isinstance(elements, list) and all(_is_element(item) for item in elements):
+            links = [item for item in elements if "source" in item["data"]]
+            nodes = [item for item in elements if "source" not in item["data"]]
+            found = {"nodes": nodes, "edges": links} if links else found
         if isinstance(found, list):
             return RawGraph(_table(name, found))
         directed = found.get("directed")
@@ -116,6 +124,10 @@ def read_json(name: str, text: str, options: ReadOptions) -> RawGraph:
     )
 
 
+def _is_element(item: Any) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("data"), dict)
+
+
 def _are_ids(row: Any) -> bool:
     return isinstance(row, list) and all(isinstance(cell, str | int) for cell in row)
 
@@ -125,6 +137,8 @@ def _flat(item: Any, keys: tuple[str, ...]) -> Record:
         return dict(zip(keys, item if len(keys) > 1 else [item], strict=False))
     inner = [item[key] for key in _WRAPPERS if isinstance(item.get(key), dict)]
     outer = {k: v for k, v in item.items() if not (k in _WRAPPERS and isinstance(v, dict))}
+    if _is_element(item) and "id" not in item:
+        outer = {key: value for key, value in outer.items() if key not in _OF_CYTOSCAPE}
     return {key: value for part in (*inner, outer) for key, value in part.items()}
 
 

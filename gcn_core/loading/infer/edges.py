@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from gcn_core.loading import dates, names
 from gcn_core.loading.blueprint import EdgeField, Edges, SplitColumns
+from gcn_core.loading.edge_summaries import MOST_CATEGORIES
 from gcn_core.loading.infer.ends import guess_ends, middle_relation
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED, Guess, by_name, ignored, settle
 from gcn_core.loading.infer.split import choose_split, split_columns
@@ -17,7 +18,7 @@ from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
 
-MOST_COLUMNS, MOST_CATEGORIES = 32, 100
+MOST_COLUMNS = 32
 _UNASKED = None, "this task reads one only if you name it"
 
 

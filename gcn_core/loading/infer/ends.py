@@ -121,9 +121,7 @@ def guess_ends(table: Table, task: str, nodes: Table | None = None) -> Pair:
 
 def _named_ends(table: Table, nodes: Table | None) -> Pair:
     columns = [name for name in table.cells if not _holds_times(table[name])]
-    keys = [
-        n for j, n in enumerate(nodes.cells if nodes else ()) if not j or names.is_identifier(n)
-    ]
+    keys = _likely_keys(nodes) if nodes else []
     known = [nodes[key].distinct for key in keys[:5] if nodes]
     if period := _period(table):
         # Columns such as start_type describe whatever start is.
@@ -134,6 +132,13 @@ def _named_ends(table: Table, nodes: Table | None) -> Pair:
         if pair and strong and ours.listed >= theirs.listed and ours.varied >= theirs.varied:
             return pair, f"{reason}, and {listed(period)} look like a period"
     return _ends_among(table, columns, known)
+
+
+def _likely_keys(nodes: Table) -> list[str]:
+    named = [name for j, name in enumerate(nodes.cells) if not j or names.is_identifier(name)]
+    heads = (nodes[name].head(1000) for name in list(nodes.cells)[:10] if name not in named)
+    distinct = (head for head in heads if len(head.sizes) == len(head))
+    return named + [head.name for head in distinct if _may_be_ids(head)]
 
 
 def _period(table: Table) -> list[str]:
@@ -169,7 +174,9 @@ def _ends_among(table: Table, columns: list[str], known: list[Cells]) -> Pair:
     top = table.without(*table.cells.keys() - free[:30]).between(0, _SAMPLE)
     pairs = combinations([name for name in top.cells if _may_be_ids(top[name])], 2)
     found = {pair: _pair_fit(top, *pair, known) for pair in pairs}
-    found = {pair: e for pair, e in found.items() if e.overlap >= 0.2 or (e.listed and e.text)}
+    found = {
+        pair: e for pair, e in found.items() if e.overlap >= 0.2 or (e.listed and (e.text or e.kin))
+    }
     if not found:
         return [], ""
     best = max(found.values(), key=lambda e: (e.varied, *e))

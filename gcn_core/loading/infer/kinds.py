@@ -33,9 +33,12 @@ def with_kinds(
             field, drawn = field._replace(kind=kind, reason=CHOSEN), False
         elif kind:
             field = _categorical(field)
-        elif _is_joined(column):
+        elif (joined := _is_joined(column)) and _lists_codes(column):
+            field = field._replace(kind="tags", reason="its cells are lists of a few large codes")
+        elif joined:
             field = field._replace(kind="list", reason="its cells are lists of numbers")
         elif _is_numeric(column):
+            _doubt_commas(column, notes)
             known = column.numbers.count > 0
             field = NodeField(
                 field.listing, column, "number", "numbers" if known else "blank", known
@@ -53,11 +56,33 @@ def with_kinds(
 
 
 def _is_joined(column: Column) -> bool:
-    if column.plain is not None or column.numbers.stray.sum() <= column.numbers.count / 20:
+    if column.plain is not None or not (stray := column.numbers.stray).any():
         return False
-    sample = column.text.filter(~column.blank)[:100].to_pylist()
+    sample = column.text.filter(stray)[:100].to_pylist()
+    if stray.sum() <= column.numbers.count / 20:  # Mere slips, unless they are such as 3,1,2.
+        sample = [cell for cell in sample if re.fullmatch(r"\d+([,;|] ?\d+){2,}", cell)]
     several = any(re.search(r"[\d.]([,;|]\s*|\s+\S+\s+)[-.\d]|^\[", cell) for cell in sample)
     return several and pc.all(pc.match_substring_regex(column.text, _NUMBER_LIST)).as_py()
+
+
+def _lists_codes(column: Column) -> bool:
+    """Lists of unequal length would be read as indices. Voltages or postcodes are far too large."""
+    items = column.series().str.findall(r"[\d.]+")
+    codes = items.explode().dropna().unique()
+    if items.str.len()[~column.blank].nunique() == 1 or not all(map(str.isdecimal, codes)):
+        return False
+    return len(codes) <= MOST_CATEGORIES and max(map(int, codes)) > 1000 + 50 * len(codes)
+
+
+def _doubt_commas(column: Column, notes: Notes) -> None:
+    if column.table.decimal_comma or "decimal commas" not in column.numbers.spelling:
+        return
+    commas = np.asarray(pc.match_substring(column.text, ","))
+    if commas.sum() < column.numbers.count / 2:
+        notes.warn(
+            f"{column.cite(int(commas.argmax()))} was read as a decimal. If it is a list of codes, "
+            "separate them with semicolons; else confirm it by setting --decimal to comma."
+        )
 
 
 def _is_numeric(column: Column) -> bool:

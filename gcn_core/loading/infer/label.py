@@ -1,6 +1,7 @@
 """The column to predict, and whether it holds classes, a number or tags."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
@@ -46,7 +47,17 @@ def choose_label(
     if (kind := told or _kind(column)) != "classes":
         other = "" if told else "; --label-kind can say otherwise"
         notes.itemise(f"Label read as {'a ' * (kind == 'number')}{kind}{other}", [name])
+        if kind == "number" and not told and _may_be_codes(column):
+            notes.warn(
+                f"The label {name!r} is learnt as a number. If its {len(column.sizes)} values are "
+                "codes, set --label-kind to classes."
+            )
         return Label(fields[name], missing=options.blanks, kind=kind)
+    if not told and (joined := _joined_classes(column)):
+        notes.warn(
+            f"In the label {name!r}, {quoted(joined)} is read as one class. If it is a list of "
+            "several, set --label-kind to tags."
+        )
     counts = column.numbers.clean and len(column.sizes) > 5
     if not told and (counts or column.head().series().str.contains("[;,]").any()):
         other = "a number, such as a count" if counts else "lists of tags"
@@ -54,6 +65,22 @@ def choose_label(
     doubt = "" if options.bins else _lone_class(column) or ("" if told else _doubt(column))
     refusal = doubt and f"The label {name!r} in {column.table.name} {doubt}"
     return Label(fields[name], options.bins, options.blanks, refusal)
+
+
+def _may_be_codes(column: Column) -> bool:
+    few = len(column.sizes) <= 200 and not column.is_names
+    return few and _is_whole(column) and names.plain(column.name) in names.LABEL
+
+
+def _joined_classes(column: Column) -> str:
+    """A value such as ``kinase; membrane``, whose parts occur in other values too."""
+    values = column.distinct[:1000].to_pylist() if not column.numbers.clean else []
+    parts = {value: re.split(r"\s*[;,|]\s*", value) for value in values}
+    counts = Counter(chain.from_iterable(parts.values()))
+    for value, own in parts.items():
+        if len(own) > 1 and all(counts[part] > 1 for part in own):
+            return str(value)
+    return ""
 
 
 def _flags(columns: dict[str, Column], where: str, options: ReadOptions) -> list[str]:
@@ -72,6 +99,12 @@ def _flags(columns: dict[str, Column], where: str, options: ReadOptions) -> list
 
 
 def _kind(column: Column) -> str:
+    if column.table.declared.label_kind:
+        return column.table.declared.label_kind
+    named = (names.LABEL_HINTS - {"label"}) & set(names.words(column.name)[-1:])
+    coded = named or column.name in column.table.declared.categories
+    if coded and _is_whole(column) and not column.is_names:
+        return "classes"
     if _is_continuous(column):
         return "number"
     return "tags" if _holds_tags(column) else "classes"
@@ -100,8 +133,7 @@ def _suspects(columns: dict[str, Column]) -> Iterator[tuple[list[str], str]]:
     for role in ("label", "tags"):
         yield [n for n, c in columns.items() if c.table.declared.roles.get(role) == n], DECLARED
     plainly = [n for n in columns if names.plain(n) in names.LABEL and len(columns[n].sizes) > 1]
-    if "x" in map(names.plain, columns):  # Then y is a coordinate, unless it looks like a class.
-        plainly = [n for n in plainly if names.plain(n) != "y" or _groups_nodes(columns[n])]
+    plainly = [name for name in plainly if not _is_coordinate(name, columns)]
     # Gephi and GML call a node's caption its label.
     grouping = [
         name for name in plainly if not columns[name].is_names or _holds_tags(columns[name])
@@ -117,13 +149,26 @@ def _suspects(columns: dict[str, Column]) -> Iterator[tuple[list[str], str]]:
     hinted = (name for name in columns if names.LABEL_HINTS & set(names.words(name)[-1:]))
     yield [name for name in hinted if _groups_nodes(columns[name])], BY_NAME
     yield numeric, BY_NAME
-    others = [column for name, column in columns.items() if name != names.INDEX]
+    others = [column for name, column in columns.items() if name not in (names.INDEX, names.MODE)]
     if len(others) == 1 and _groups_nodes(others[0]):
         yield [others[0].name], _ALONE
     if others and not others[0].table.has_header:
         words = [column for column in others if not column.numbers.count]
         if len(words) == 1 and _groups_nodes(words[0]):
             yield [words[0].name], "it is the only column of words"
+
+
+def _is_coordinate(name: str, columns: dict[str, Column]) -> bool:
+    """A ``y`` beside an ``x``, unless it looks like a class and unlike that ``x``."""
+    xs = [column for other, column in columns.items() if names.plain(other) == "x"]
+    if names.plain(name) != "y" or not xs:
+        return False
+    y = columns[name]
+    return not _groups_nodes(y) or (len(y.sizes) > 2 and _is_whole(y) and _is_whole(xs[0]))
+
+
+def _is_whole(column: Column) -> bool:
+    return column.numbers.clean and not (np.nan_to_num(column.numbers.values) % 1).any()
 
 
 def _groups_nodes(column: Column) -> bool:

@@ -8,7 +8,9 @@ draws serves for all.
 """
 
 import math
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -43,6 +45,8 @@ def compiled(function: Kernel) -> Kernel:
     """
     constants = (cell.cell_contents for cell in function.__closure__ or ())
     function.__qualname__ = "_".join(map(str, (function.__qualname__, *constants)))
+    # numba's cache watches only the function's own file, so the name tells it of simd.py.
+    function.__qualname__ += f"_{zlib.crc32(Path(simd.__file__).read_bytes()):x}"
     return numba.njit(function, nogil=True, cache=True, error_model="numpy")
 
 

@@ -4,6 +4,7 @@ Each pair is worked out from its end with fewer links, so that a hub never start
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -61,9 +62,10 @@ class Walks:
         n = self.links.n
         wanted = np.unique(pair_keys(self._rank[np.stack(np.divmod(asked, n))], n))
         sources = np.arange(n) if width else np.unique(wanted // n)
-        parts = [
-            self._rows(block, wanted, width) for block in self._blocks(sources[:: round(1 / share)])
-        ]
+        blocks = self._blocks(sources[:: round(1 / share)])
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            work = pool.map if n > SMALL else map  # scipy's products use one core each.
+            parts = list(work(lambda block: self._rows(block, wanted, width), blocks))
         ranked, proposed, *sums = (np.concatenate(column) for column in zip(*parts, strict=True))
         ends = self._order[np.stack(np.divmod(ranked, n))]
         order = np.argsort(keys := pair_keys(ends, n))
@@ -133,7 +135,7 @@ class Walks:
         if not len(keys):
             return [keys, np.zeros(0, bool), *(np.zeros(0, np.float32) for _ in self._summed)]
         places = block.searchsorted(keys // n), keys % n
-        return [keys, np.isin(keys, proposed), *(sums[name][places] for name in self._summed)]
+        return [keys, np.isin(keys, proposed), *(_at(sums[name], places) for name in self._summed)]
 
     def _sums(self, block: Ints) -> Iterator[tuple[str, Any]]:
         """Matrices of ``block`` × nodes, which on a small graph are dense."""
@@ -179,6 +181,13 @@ class Walks:
             values *= self.links.kinds.allow(self._order[block, None], self._order[partners])
         row, partner, _ = _largest(partners, values, width)
         return block[row] * self.links.n + partner
+
+
+def _at(matrix: Any, places: tuple[Ints, Ints]) -> Floats:
+    """scipy would search a long, unsorted row from its start for each place."""
+    if sp.issparse(matrix):
+        matrix = matrix * sp.csr_array((np.ones(len(places[0]), np.float32), places), matrix.shape)
+    return matrix[places]
 
 
 def _padded(matrix: sp.csr_array) -> tuple[Ints, Floats]:

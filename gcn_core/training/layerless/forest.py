@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,6 +32,14 @@ class Forest(NamedTuple):
     """For each tree, its number of nodes."""
     output: Ints = np.zeros(0, np.int32)
     """For each tree, the output that it adds to."""
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Any]) -> "Forest":
+        """The sizes are checked first: they may come from a damaged file."""
+        forest = cls(*(arrays[name] for name in cls._fields))
+        if (forest.size < 1).any() or sum(forest.size.tolist()) != len(forest.column):
+            raise ValueError("the trees' sizes do not add up")
+        return forest
 
     def then(self, other: "Forest") -> "Forest":
         return Forest._make(np.r_[own, new] for own, new in zip(self, other, strict=True))

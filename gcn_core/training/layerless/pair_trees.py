@@ -176,5 +176,5 @@ class PairTrees(OfPairs):
 
     @staticmethod
     def apply(setup: Setup, weights: Weights) -> Boosted:
-        forest = Forest(*(weights[name] for name in Forest._fields))
+        forest = Forest.of(weights)
         return Boosted(cast(LinkTask, setup.task).training, setup, forest, float(weights["start"]))

@@ -130,5 +130,5 @@ def _outputs(setup: Setup, weights: Weights, rows: int) -> Floats:
 
 def _answers(setup: Setup, weights: Weights, columns: list[Floats], rows: int) -> Floats:
     outputs = np.repeat(label_task(setup).target.prior()[:, None], rows, axis=1)
-    Forest(*(weights[name] for name in Forest._fields)).add_to(outputs, columns)
+    Forest.of(weights).add_to(outputs, columns)
     return outputs.T.copy()
