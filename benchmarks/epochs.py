@@ -44,7 +44,7 @@ MODELS: list[tuple[str, dict[str, Any], int, int]] = [
     ("cora", {"preset": "gat"}, 15, 0),
     ("cora", {"preset": "gin"}, 30, 0),
     ("aifb", {"preset": "rgcn"}, 2, 0),
-    ("lastfm-lightgcn", {"preset": "lightgcn", "weight_decay": 1e-3}, 2, 0),
+    ("lastfm-lightgcn", {"preset": "lightgcn", "weight_decay": 1e-3}, 2, 2),
 ]
 DEPTHS, SEEDS = (1, 2, 3, 4, 8, 16, 32), 5
 

@@ -12,22 +12,7 @@ from gcn_core.values.features import Floats, Ints
 
 CHUNK_CELLS = 2**21
 GROUP = 12
-
-
-def best_items(
-    scores_of: Callable[[slice], Tensor], seen: sp.csr_array, k: int
-) -> Iterator[tuple[slice, Ints, Floats]]:
-    """Rows of ``seen``, with their ``k`` best unseen items and the scores.
-
-    Where a user has seen nearly everything, the list is filled up with −1.
-    """
-    users, items = seen.shape
-    step = max(CHUNK_CELLS // items, 1)
-    for rows in (slice(start, start + step) for start in range(0, users, step)):
-        scores = scores_of(rows)
-        scores.numpy()[seen[rows].nonzero()] = -np.inf
-        top, best = largest(scores, k)
-        yield rows, torch.where(top == -np.inf, -1, best).numpy(), top.numpy()
+Largest = Callable[[Tensor, int], tuple[Tensor, Tensor]]
 
 
 def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -42,6 +27,22 @@ def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     places = torch.cat([members.flatten(1), left_over], dim=1)
     top, best = scores.gather(1, places).topk(k)
     return top, places.gather(1, best)
+
+
+def best_items(
+    scores_of: Callable[[slice], Tensor], seen: sp.csr_array, k: int, largest: Largest = largest
+) -> Iterator[tuple[slice, Ints, Floats]]:
+    """Rows of ``seen``, with their ``k`` best unseen items and the scores.
+
+    Where a user has seen nearly everything, the list is filled up with −1.
+    """
+    users, items = seen.shape
+    step = max(CHUNK_CELLS // items, 1)
+    for rows in (slice(start, start + step) for start in range(0, users, step)):
+        scores = scores_of(rows)
+        scores.numpy()[seen[rows].nonzero()] = -np.inf
+        top, best = largest(scores, k)
+        yield rows, torch.where(top == -np.inf, -1, best).numpy(), top.numpy()
 
 
 def recall(hits: NDArray[np.bool], relevant: Ints) -> Floats:

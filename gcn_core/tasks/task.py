@@ -350,7 +350,9 @@ class Task(ABC):
         return self
 
     def evaluate(self, output: Tensor) -> Epoch:
-        answers = self.answer(output, ("train", "val"))
+        return self.judged(output, self.answer(output, ("train", "val")))
+
+    def judged(self, output: Tensor, answers: Answers) -> Epoch:
         return Epoch(
             *(self.loss(output, targets).item() for targets in self.targets.values()),
             *(self.score(answers, self.cases[part]) for part in self.targets),

@@ -8,15 +8,27 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gcn_core.nn.compiled import kernels, products
 from gcn_core.nn.sparse import Sparse
+from gcn_core.tasks.pairs.recommenders import Embeddings
+from gcn_core.tasks.task import Epoch
 from gcn_core.training.network import Network
 from gcn_core.training.setup import Weights
+from gcn_core.training.threads import using_threads
 from gcn_core.values.features import Floats, Ints
 
 LONGEST_AHEAD = 200_000
 """Edges. Up to here an epoch is brief, so a second thread trains the next while this one ranks."""
+
+
+class _Ranker(Embeddings):
+    @staticmethod
+    def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        top = np.full((len(scores), k), -np.inf, np.float32)
+        kernels.largest(scores.numpy(), top, best := np.zeros(top.shape, np.int64))
+        return torch.from_numpy(top), torch.from_numpy(best)
 
 
 class FusedEmbeddings(Network):
@@ -35,6 +47,7 @@ class FusedEmbeddings(Network):
         self.ahead: Future[list[float]] | None = None
         self._summed(self.adjacency.operator, self.values, self.sum)
         kernels.bpr(self.sum, np.zeros((3, 0), np.int64), 1.0, self.d_sum)
+        _Ranker.largest(torch.zeros(1, 1, dtype=torch.float32), 1)  # Compile it now.
         self._show()
 
     def train(self) -> Iterator[float]:
@@ -81,6 +94,12 @@ class FusedEmbeddings(Network):
 
     def infer(self) -> Iterator[float]:
         yield 1.0
+
+    def evaluate(self) -> Epoch:
+        users = self.setup.graph.users
+        ranker = _Ranker(self.output[:users], self.output[users:])
+        with using_threads(torch.get_num_threads() - bool(self.pool)):
+            return self.task.judged(self.output, self.task.answer(ranker, ("train", "val")))
 
     def weights(self) -> Weights:
         return {self.name: self.shown}

@@ -79,6 +79,22 @@ def cross_entropy(logits: Array, nodes: Array, labels: Array, shares: Array, g: 
 
 
 @compiled
+def largest(scores: Array, top: Array, out: Array) -> None:
+    """The columns of each row's largest scores, in order. ``top`` gets those, and starts at −∞."""
+    last = top.shape[1] - 1
+    for row in range(len(scores)):
+        own, best, columns, least = scores[row], top[row], out[row], top[row, last]
+        for column in range(len(own)):
+            if own[column] > least:
+                place = last
+                while place and best[place - 1] < own[column]:
+                    best[place], columns[place] = best[place - 1], columns[place - 1]
+                    place -= 1
+                best[place], columns[place] = own[column], column
+                least = best[last]
+
+
+@compiled
 def bpr(h: Array, triples: Array, scale: float, g: Array) -> None:
     """Adds the gradient of the mean of softplus(scale · hᵤ·(hⱼ − hᵢ)) over (u, i, j) to ``g``."""
     for u, i, j in triples.T:

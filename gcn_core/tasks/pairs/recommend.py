@@ -234,7 +234,7 @@ class RecommendTask(PairTask):
         log = self.logs[max(part, VAL) if learns_on else VAL]
         history = seen if part == EVERYTHING else log.matrix[users]
         return ranking.best_items(
-            lambda rows: model.scores(log, users[rows], history[rows]), seen, k
+            lambda rows: model.scores(log, users[rows], history[rows]), seen, k, model.largest
         )
 
     def answer(self, output: Output, parts: Sequence[str] = PARTS) -> Answers:

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from gcn_core.nn.sparse import Sparse
+from gcn_core.tasks import ranking
 from gcn_core.values.features import Floats, Ints
 
 
@@ -72,6 +73,8 @@ class Recommender(ABC):
     """Whether the test part's lists also go by the validation part's interactions."""
     needs_training = True
     """Whether it can serve only the users that it trained on."""
+
+    largest = staticmethod(ranking.largest)
 
     @abstractmethod
     def scores(self, log: Log, users: Ints, history: sp.csr_array) -> Tensor:

@@ -182,8 +182,11 @@ def _scrubber(session: Session, live: Live) -> None:
     def moved(epoch: int) -> None:
         session.choose(epoch=None if epoch == usual else epoch)
 
+    # Streamlit keeps a widget's functions for as long as the tab lives, so none may hold a job.
+    best = usual if live.training.finished else None
+
     def name(epoch: int) -> str:
-        return f"epoch {epoch}" + " (best)" * (epoch == usual and live.training.finished)
+        return f"epoch {epoch}" + " (best)" * (epoch == best)
 
     common = mirror(f"epoch_{live.training.number}", now, moved)
     with st.container(key="scrubber", horizontal=True, vertical_alignment="center"):
