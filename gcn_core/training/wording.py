@@ -68,7 +68,7 @@ class Surroundings:
         value = f"through {' → '.join(way)}" if way else "linked to it"
         if step < 0:
             return Fact("neighbour", ids[other], "neighbours", "out of reach", ids[other])
-        words = f"{ids[other]}, {value}" if way else f"its neighbour {ids[other]}"
+        words = f"the node {ids[other]}, reached {value}" if way else f"its neighbour {ids[other]}"
         return Fact("neighbour", ids[other], "neighbours", value, words)
 
     @cached_property

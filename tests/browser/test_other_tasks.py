@@ -34,7 +34,7 @@ def test_recommendation(page, url, tmp_path):
     assert set(lists["user"]) == set(log["user_id"])
     assert set(lists["item"]) <= set(log["item_id"])
     go_to(page, "Diagnose")
-    expect(page.get_by_text("do not cover links, recommendation")).to_be_visible()
+    expect(page.get_by_text("not for links, facts or items")).to_be_visible()
 
 
 def test_link_prediction(page, url, sample, tmp_path):
@@ -83,3 +83,5 @@ def test_typed_edges(page, url, tmp_path):
     expect(page.get_by_text("A GCN that ignores the types")).to_be_visible()
     predictions = pd.read_csv(download(page, "Predictions"), dtype=str)
     assert len(predictions.merge(nodes, on="id")) == 600
+    press(page, "Make the final model")
+    assert len(pd.read_csv(download(page, "Final predictions"))) == 600
