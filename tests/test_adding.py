@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 import gcn_core
 from gcn_core.training import new_data
 from gcn_core.training.adding import addition
+from gcn_core.training.wording import written
 from tests.test_laws import node_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model is untrained")
@@ -79,6 +80,42 @@ def test_a_new_node_gets_links_through_its_first_ones():
     run = gcn_core.train(gcn_core.load("karate"), task="link", model="neighbours")
     new = run.read(edges=pd.DataFrame({"source": "new", "target": ["4", "10"]}), add=True)
     assert run.predict(new, top=1)[["source", "target"]].to_numpy().tolist() == [["new", "0"]]
+    assert {*run.explain("new", "0", new)["name"]} == {"4", "10"}
+
+
+def test_a_few_odd_rows_are_named_and_held_to_training_s_mean(files):
+    run = gcn_core.train(gcn_core.read(**files[1], **ROLES), epochs=8)
+    nodes = pd.DataFrame({"id": ["z"], "x": [300.0], "colour": ["mauve"]})
+    with pytest.warns(UserWarning) as told:
+        run.predict(new := run.read(nodes=nodes, add=True))
+    assert "'colour' of 'z'" in str(told[0].message) and "far outside" in str(told[1].message)
+    with pytest.warns(UserWarning):
+        words = run.explain("z", graph=new)["words"][0]
+    assert float(words.removeprefix("its x is 300 (high; the mean is ")[:-1]) < 1
+
+
+def test_rows_of_related_tables_are_added_and_explained_by_their_own_columns():
+    rng = np.random.default_rng(0)
+    products = pd.DataFrame({"product_id": range(40), "price": 5.0 + 2 * np.arange(40)})
+    orders = pd.DataFrame({"order_id": range(900), "customer_id": np.arange(900) % 300})
+    orders = orders.assign(product_id=rng.integers(40, size=900), qty=rng.integers(1, 9, 900))
+    paid = products["price"][orders["product_id"]].groupby(orders["customer_id"].to_numpy()).mean()
+    customers = pd.DataFrame({"customer_id": range(300), "age": rng.normal(size=300)})
+    tables = {
+        "customers": customers.assign(churn=paid > 44),
+        "orders": orders,
+        "products": products,
+    }
+    run = gcn_core.train(gcn_core.read(tables=tables, label="churn"), epochs=30)
+    words = run.explain("7")["words"].str.cat(sep="; ")
+    assert "its orders." not in words and "its products." not in words and "(kind)" not in words
+    assert f"products.price averages {written(paid[7])}" in words
+
+    new = {"customers": pd.DataFrame({"customer_id": [900], "age": [0.0]})}
+    assert run.predict(run.read(tables=new, add=True))["id"].tolist() == ["900"]
+    new["orders"] = orders[:1].assign(order_id=5000, customer_id=900, product_id=99)
+    with pytest.warns(UserWarning, match="which no table of"):
+        run.predict(run.read(tables=new, add=True))
 
 
 def test_a_shorter_period_and_another_unit_are_warned_of():

@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
             "\n".join([found.sentence, *found.notes]),
             final or "",
             *listed,
-            f"To repeat it: {found.command}",
+            f"To repeat {'the winner alone' if final else 'it'}: {found.command}",
         )
 
 

@@ -109,10 +109,8 @@ class Model:
     @property
     def no_layers(self) -> str:
         """What to say in place of its layers or its diagnosis, if it is not ``layered``."""
-        return (
-            f"The {self.title} has no hidden layers to show or to diagnose. A depth sweep shows "
-            "what each hop is worth."
-        )
+        sweep = " A depth sweep shows what each hop is worth." if self.reads_graph else ""
+        return f"The {self.title} has no hidden layers to show or to diagnose.{sweep}"
 
     def epochs(self, config: Config) -> int:
         """How many it trains for, unless it stops early."""

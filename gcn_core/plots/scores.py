@@ -164,7 +164,7 @@ def score_axis(name: str, part: str = "", **options: Any) -> dict[str, Any]:
     """An axis for the metric of this name, on one ``part`` of the split or on several."""
     metric = metric_named(name)
     title = f"{HEADINGS.get(part, part)} {metric.title}".strip()
-    percent = {"tickformat": ".0%", "hoverformat": ".1%"} if metric.share else {}
+    percent = {"tickformat": ".1~%", "hoverformat": ".1%"} if metric.share else {}
     return style.axis(title, **percent | options)
 
 

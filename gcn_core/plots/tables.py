@@ -84,7 +84,7 @@ def model_name(config: Config) -> str:
     if config.depth or not model.layered:
         modern = config.self_path and config.dense_head and config.layer_norm == "batch"
         name = f"{config.depth}-{model.step} {'modern ' * modern}{model.title}"
-        return f"{name} with hubs" if config.virtual_node else name
+        return f"{name} with a virtual node" if config.virtual_node else name
     return "ComplEx" if task_named(config.task).baseline == "complex" else "Matrix factorisation"
 
 

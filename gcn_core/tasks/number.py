@@ -131,6 +131,8 @@ class Number(Target):
 
     def covering(self, expected: Floats, bound: float) -> pd.DataFrame:
         low, high = (self.expected(self._scaled(expected) + side)[:, 0] for side in (-bound, bound))
+        if np.nanmin(self.y) >= 0:
+            low, high = low.clip(0), high.clip(0)
         return pd.DataFrame({"low": low, "high": high})
 
     def rescaled(self, answers: Answers, other: Self) -> Answers:

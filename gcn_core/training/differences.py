@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_core.loading.notes import listed
 from gcn_core.training.new_data import columns_read
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
-from gcn_core.values.graph import Graph
+from gcn_core.values.graph import Graph, shared
 
 MORE_MISSING = 0.05
 """A column is reported once this share of the nodes more lack a value that the model knows."""
@@ -28,7 +29,10 @@ def differences(setup: Setup, new: Graph) -> Iterator[str]:
     if (trained.weights is None) != (new.weights is None) and not new.adds:
         had = "had no" if trained.weights is None else "had"
         yield f"The training graph {had} edge weights, unlike this one. See the weight option."
-    if new.adds and not trained.keyed and new.num_cases < FEW_ADDED:
+    if trained.keyed:
+        yield from _unknown_rows(trained, new)
+    elif new.adds and new.num_cases < FEW_ADDED:
+        yield from _odd_values(trained, new, spec)
         return
     yield from _edge_differences(setup, new)
     if not spec.width or trained.attributes is None or new.attributes is None:
@@ -58,6 +62,45 @@ def differences(setup: Setup, new: Graph) -> Iterator[str]:
             "model trained on, as later dates do, so its answers may be off. Train again with the "
             "column under --ignore or, for a date, --split-by."
         )
+
+
+def _unknown_rows(trained: Graph, new: Graph) -> Iterator[str]:
+    for old, kind in zip(trained.kinds[1:], new.kinds[1:], strict=True):
+        named = new.ids[new.spans[kind.name]][kind.listed :]
+        if old.listed and len(unknown := named.difference(trained.ids)):
+            yield (
+                f"Keys name {listed(unknown, 5)}, which no table of {kind.name} has. The model "
+                "takes usual values for them."
+            )
+
+
+def _odd_values(trained: Graph, new: Graph, spec: FeatureSpec) -> Iterator[str]:
+    """Few rows have no distribution, so each is held to what training had."""
+    if not spec.width or trained.attributes is None or new.attributes is None:
+        return
+    ids, fresh = new.ids[: new.num_cases], new.attributes.take(np.arange(new.num_cases))
+    for column in spec.categories:
+        words = fresh.words(column.name)
+        if (odd := ((words != "") & ~words.isin(column.categories)).to_numpy()).any():
+            yield f"The model does not know the {column.name!r} of {listed(ids[odd], 5)}."
+    names = [column.name for column in spec.numbers if column.kind == "number"]
+    if not names:
+        return
+    old = trained.attributes
+    low, high = shared(trained, "ranges", names, lambda: _ranges(dense(old.select(names))))
+    values = dense(fresh.select(names))
+    far = (values < 2 * low - high) | (values > 2 * high - low)
+    for k in np.flatnonzero(far.any(axis=0))[:10]:
+        yield (
+            f"The {names[k]!r} of {listed(ids[far[:, k]], 5)} lies far outside training's "
+            f"{low[k]:.3g} to {high[k]:.3g}, so the answers there and nearby may be off."
+        )
+    if (blank := np.isnan(values).all(axis=1)).any():
+        yield f"The new nodes {listed(ids[blank], 5)} have no values. Check their spelling."
+
+
+def _ranges(values: Floats) -> tuple[Floats, Floats]:
+    return np.fmin.reduce(values), np.fmax.reduce(values)
 
 
 def _edge_differences(setup: Setup, new: Graph) -> Iterator[str]:
@@ -96,7 +139,8 @@ def _typical(graph: Graph, name: str) -> tuple[str, float]:
 
 def _outside(trained: Attributes, new: Attributes, names: list[str]) -> Floats:
     before, now = dense(trained.select(names)), dense(new.select(names))
-    return ((now < np.fmin.reduce(before)) | (now > np.fmax.reduce(before))).mean(0)
+    low, high = _ranges(before)
+    return ((now < low) | (now > high)).mean(0)
 
 
 def _missing(attributes: Attributes, spec: FeatureSpec) -> Floats:

@@ -172,9 +172,8 @@ class Final:
             text += " Its probabilities are calibrated on those folds."
         if self.coverage:
             what = "set" if self._labels.graph.number is None else "range from low to high"
-            text += (
-                f" The {what} holds the truth for {self.coverage:.0%} of cases like the labelled."
-            )
+            share = f"{100 * self.coverage:g}%"
+            text += f" The {what} holds the truth for {share} of cases like the labelled."
         if self.threshold is not None:
             text += f" Its threshold is {self.threshold:.3g}."
         return f"{text} {HELD_OUT}"
@@ -198,7 +197,7 @@ class Final:
             )
         if self.coverage and self._bound == np.inf:
             yield (
-                f"{len(self._held_out)} labels are too few to promise {self.coverage:.0%}, so "
+                f"{len(self._held_out)} labels are too few to promise {100 * self.coverage:g}%, so "
                 "nothing is ruled out. Lower the coverage."
             )
 

@@ -39,9 +39,7 @@ def joined(trained: Graph, new: Graph) -> Graph:
         new,
         ids=ids.append(trained.ids)[nodes],
         kinds=tuple(kinds),
-        attributes=stacked(
-            trained, new, described, lambda name: _kind_of(name, trained) in at_hand
-        ),
+        attributes=stacked(trained, new, described, lambda name: kind_of(name, trained) in at_hand),
         spec=trained.spec,
         node_times=None
         if new.node_times is None
@@ -92,7 +90,7 @@ def _contents(graph: Graph, kind: str, trained: Graph) -> pd.MultiIndex:
     table = pd.DataFrame({"keys": keys[span]})
     if graph.node_times is not None:
         table["time"] = graph.node_times[span]
-    names = [c.name for c in trained.spec.numbers if _kind_of(c.name, trained) == kind][:COMPARED]
+    names = [c.name for c in trained.spec.numbers if kind_of(c.name, trained) == kind][:COMPARED]
     if graph.attributes and names:
         numbers = dense(graph.attributes.select(names)[span]).astype(np.float32)
         table = pd.concat([table, pd.DataFrame(numbers)], axis=1)
@@ -100,7 +98,7 @@ def _contents(graph: Graph, kind: str, trained: Graph) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes).cumcount()])
 
 
-def _kind_of(column: str, graph: Graph) -> str:
+def kind_of(column: str, graph: Graph) -> str:
     owners = (one.kind for one in graph.schema.tables if column.startswith(f"{one.name}."))
     return next(owners, graph.kinds[0].name)
 

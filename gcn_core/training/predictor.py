@@ -125,14 +125,19 @@ class Predictor:
         return np.mean([own.expected(answers) for own, answers in pairs], axis=0)
 
 
-def added_links(member: Member, new: Graph, request: Request) -> pd.DataFrame:
-    """The likeliest links of each new node, once its edges have joined the graph."""
+def with_added(member: Member, new: Graph) -> Predictor:
+    """A model of links, on the graph that these edges have joined."""
     if member.task.own_vectors:
         raise InputError("A model of facts cannot take in new rows. Train it on all of them.")
     both = added(member.setup.graph, new)
     (task,) = type(member.task)(both, member.setup.config, member.task.split).refits()
-    joint = Predictor(
+    return Predictor(
         (Member(replace(member.setup, graph=both, task=task), member.weights),), Rule()
     )
+
+
+def added_links(joint: Predictor, new: Graph, request: Request) -> pd.DataFrame:
+    """The likeliest links of each new node."""
     ids = [request.id] if request.id else new.ids[: new.num_cases]
-    return pd.concat([task.table(joint, request._replace(id=id)) for id in ids], ignore_index=True)
+    tables = [joint.task.table(joint, request._replace(id=id)) for id in ids]
+    return pd.concat(tables, ignore_index=True)

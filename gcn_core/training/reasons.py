@@ -107,7 +107,8 @@ def _facts(
         yield Fact("column", title, "own", written(value), f"{title} is {written(value)}"), effect
     for place in _largest(columns.ravel(), most) if view.inputs.source != "ids" else ():
         others, j = divmod(int(place), columns.shape[1])
-        yield around.of_others(j) if others else around.own(j), columns[others, j]
+        if fact := around.of_others(j) if others else around.own(j):
+            yield fact, columns[others, j]
     for other in _largest(nodes, most):
         yield around.way_to(other), nodes[other]
 

@@ -24,7 +24,7 @@ from gcn_core.training.backends import learner_for
 from gcn_core.training.final import Final
 from gcn_core.training.influence import influence
 from gcn_core.training.pair_reasons import PairReasons
-from gcn_core.training.predictor import Member, Predictor, added_links
+from gcn_core.training.predictor import Member, Predictor, added_links, with_added
 from gcn_core.training.reasons import NOT_OFFERED, Reasons
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.graph import Graph
@@ -234,7 +234,7 @@ class Run(Shown):
         if add or graph.adds:
             graph = addition(self.task, graph)
         if graph.adds and "pairs" in self.task.offers:
-            return added_links(self.answering.members[-1], graph, request)
+            return added_links(with_added(self.answering.members[-1], graph), graph, request)
         return self.answering.task.predict(self.answering, graph, request)
 
     def explain(self, id: str, of: str | None = None, graph: Graph | None = None) -> pd.DataFrame:
@@ -341,7 +341,11 @@ def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
     if "reasons" not in run.task.offers:
         raise InputError(NOT_OFFERED)
     answering, graph = run.answering, graph and Graph.required(graph)
+    if graph and graph.adds:
+        graph = addition(run.task, graph)
     if "pairs" in run.task.offers:
+        if graph and graph.adds:
+            answering, graph = with_added(answering.members[-1], graph), None
         return PairReasons(cast(PairTask, answering.task), answering, graph)
     weighted = [(1.0, run._member)]
     if final := run.refitted:
@@ -349,6 +353,5 @@ def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
         weighted = [(bag.share / len(own), member) for bag, own in pairs for member in own]
     if graph is None:
         return Reasons([(share, m.setup, m.weights) for share, m in weighted], run.graph, answering)
-    graph = addition(run.task, graph) if graph.adds else graph
     voices = [(share, new_data.setup_for(m.setup, graph), m.weights) for share, m in weighted]
     return Reasons(voices, graph, answering)

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gcn_core.loading import names
 from gcn_core.loading.dates import is_epoch
 from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import write_number
+from gcn_core.training.joining import kind_of
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import Floats, Ints, Matrix, dense
-from gcn_core.values.graph import shared
+from gcn_core.values.graph import Graph, shared
 
 _YEARS = {"year", "yr", "born", "founded"}
 
@@ -31,33 +33,37 @@ class Surroundings:
     setup: Setup
     node: int
 
-    def own(self, j: int) -> Fact:
-        name, values = self.setup.inputs.names[j], self._column(j)
-        if self._is_flag(values, j):
-            has = bool(values[self.node])
-            words = f"it {'has' if has else 'lacks'} {_thing(name)}"
-            return Fact("column", name, "own", "yes" if has else "no", words)
-        value, words = self._compared(j, values[self.node], values)
-        return Fact("column", name, "own", value, f"its {name} is {words}")
+    def own(self, j: int) -> Fact | None:
+        """None for a column of another table."""
+        name, value = self.setup.inputs.names[j], self._column(j)[self.node]
+        if not self._concerns(self.setup.message_graph, j)[self.node]:
+            return None
+        if np.isnan(value):
+            return Fact("column", name, "own", "blank", f"its {name} is blank")
+        if self._is_flag(j):
+            words = f"it {'has' if value else 'lacks'} {_thing(name)}"
+            return Fact("column", name, "own", "yes" if value else "no", words)
+        shown, words = self._compared(j, value)
+        return Fact("column", name, "own", shown, f"its {name} is {words}")
 
-    def of_others(self, j: int) -> Fact:
+    def of_others(self, j: int) -> Fact | None:
         """Over its neighbours or, if none of them has the column, over the nearest that do."""
-        name, values = self.setup.inputs.names[j], self._column(j)
-        flag, (steps, _) = self._is_flag(values, j), self._search
-        having = steps[(steps > 0) & (values != 0)] if flag else []
-        radius = min(having, default=1)
-        near = values[(steps > 0) & (steps <= radius)]
-        who = (
-            count_of(len(near), "neighbour")
-            if radius == 1
-            else f"{len(near):,} nodes within {radius} steps"
-        )
+        name, values, (steps, _) = self.setup.inputs.names[j], self._column(j), self._search
+        flag, around = self._is_flag(j), (steps > 0) & ~np.isnan(values)
+        if not around.any():
+            return None
+        having = steps[around & (values != 0)] if flag else []
+        radius = min(having, default=steps[around].min())
+        near = values[around & (steps <= radius)]
+        who = f"its {count_of(len(near), 'neighbour')}"
+        if radius > 1 or len(near) < np.count_nonzero(steps == 1):
+            who = f"{count_of(len(near), 'node')} within {count_of(int(radius), 'step')}"
         if flag:
             count = np.count_nonzero(near)
-            words = f"{count:,} of its {who} {'has' if count == 1 else 'have'} {_thing(name)}"
+            words = f"{count:,} of {who} {'has' if count == 1 else 'have'} {_thing(name)}"
             return Fact("column", name, "neighbours", f"{count:,} of {len(near):,}", words)
-        value, words = self._compared(j, near.sum() / max(len(near), 1), values)
-        return Fact("column", name, "neighbours", value, f"over its {who}, {name} averages {words}")
+        shown, words = self._compared(j, near.mean())
+        return Fact("column", name, "neighbours", shown, f"over {who}, {name} averages {words}")
 
     def way_to(self, other: int) -> Fact:
         ids, (_, before), way = self.setup.graph.ids, self._search, list[str]()
@@ -89,23 +95,43 @@ class Surroundings:
             front = np.unique(reached[new])
         return steps, before
 
-    def _column(self, j: int) -> Floats:
-        """In the user's units."""
-        graph, inputs = self.setup.message_graph, self.setup.inputs
+    def _column(self, j: int, graph: Graph | None = None) -> Floats:
+        """In the user's units, with NaN where a node has no value."""
+        graph, inputs = graph or self.setup.message_graph, self.setup.inputs
         x: Matrix = shared(graph, "unscaled", inputs, lambda: inputs.unscaled(graph))
         values = dense(x[:, [j]])[:, 0].astype(np.float64)
         if inputs.source == "structure" and j < inputs.spec.width:
             return np.expm1(values)
-        return values + (inputs.spec.numbers[j].offset if j < len(inputs.spec.numbers) else 0)
+        if j < len(inputs.spec.numbers) and graph.attributes:
+            column = inputs.spec.numbers[j]
+            given = dense(graph.attributes.select([column.name]))[:, 0]
+            values = np.where(np.isnan(given), np.nan, values + column.offset)
+        return np.where(self._concerns(graph, j), values, np.nan)
 
-    def _is_flag(self, values: Floats, j: int) -> bool:
+    def _concerns(self, graph: Graph, j: int) -> NDArray[np.bool]:
+        """In related tables, a column is of one kind of node. That of the kinds is of none."""
+        name, own = self.setup.inputs.names[j], np.full(graph.num_nodes, not graph.keyed)
+        if graph.keyed:
+            kind = name[1:].partition(")")[0] if name.startswith("(") else kind_of(name, graph)
+            own[graph.spans.get(kind, slice(0))] = True
+        return own
+
+    def _usual(self, j: int) -> Floats:
+        """The values that training had."""
+        learnt = self.setup.learnt
+        values = self._column(j, learnt.graph if learnt else None)
+        return values[~np.isnan(values)]
+
+    def _is_flag(self, j: int) -> bool:
         """A category, a word, or a column of 0 and 1."""
         spec = self.setup.inputs.spec
-        return j < spec.width and (j >= len(spec.numbers) or bool(np.isin(values, (0, 1)).all()))
+        if j < len(spec.numbers):
+            return bool(np.isin(self._usual(j), (0, 1)).all())
+        return j < spec.width
 
-    def _compared(self, j: int, value: float, values: Floats) -> tuple[str, str]:
-        """The value, and that with how it stands to the graph's mean."""
-        usual = float(values.mean())
+    def _compared(self, j: int, value: float) -> tuple[str, str]:
+        """The value, and that with how it stands to the mean of training."""
+        usual = float(self._usual(j).mean())
         own, theirs = (self._with_unit(j, one) for one in (value, usual))
         if own == theirs:
             return own, f"{own}, as is usual"

@@ -29,7 +29,7 @@ def test_recommendation(page, url, tmp_path):
     page.get_by_role("tab", name="Look up").click()
     page.get_by_role("textbox", name="User").fill("nobody")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("The log has no such id")).to_be_visible()
+    expect(page.get_by_text("There is no such id")).to_be_visible()
     lists = pd.read_csv(download(page, "Predictions"))
     assert set(lists["user"]) == set(log["user_id"])
     assert set(lists["item"]) <= set(log["item_id"])
@@ -46,7 +46,7 @@ def test_link_prediction(page, url, sample, tmp_path):
     assert missing.merge(edges).empty
     page.get_by_role("tab", name="Links").click()
     page.locator(".st-key-pairs input[type=file]").set_input_files(sample["edges"])
-    assert len(pd.read_csv(download(page, "Scored pairs")).merge(edges)) == len(edges)
+    assert len(pd.read_csv(download(page, "These answers")).merge(edges)) == len(edges)
 
 
 def test_graph_classification(page, url, sample, tmp_path):

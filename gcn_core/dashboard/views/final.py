@@ -35,7 +35,7 @@ def _draw(run: Run | Progress) -> None:
                 "Add a set or range that holds the truth",
                 COVERAGES,
                 COVERAGES.index(final.coverage) if final.coverage in COVERAGES else 0,
-                lambda share: f"{share:.0%} of the time" if share else "no",
+                lambda share: f"{share:.0%} of the time" if share else "No set or range",
                 width=260,
             )
             run = replace(run, refitted=(final := replace(final, coverage=coverage)))

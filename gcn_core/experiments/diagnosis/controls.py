@@ -24,9 +24,9 @@ TREES, GRAPHLESS_TREES, MODERN = "trees", "trees without the graph", "modern GCN
 SPREAD = "label propagation"
 DEEPER, REGULARISED = "same recipe, deeper", "same model, regularised"
 LONGER = "same model, trained harder"
-SHORTCUT, MODERN_SHORTCUT = "same model, with hubs", "modern GCN with hubs"
-HUBLESS_DEEPER, HUBLESS_WIDER = "no hubs, deeper", "no hubs, wider"
-SHUFFLED = "hubs, far inputs shuffled"
+SHORTCUT, MODERN_SHORTCUT = "same model with a virtual node", "modern GCN with a virtual node"
+HUBLESS_DEEPER, HUBLESS_WIDER = "no virtual node, deeper", "no virtual node, wider"
+SHUFFLED = "virtual node, far inputs shuffled"
 DEEPEST = 16
 """How far the same recipe is taken, to see whether it gains."""
 RESTRAINTS = ((0.5, 5e-3), (0.8, 5e-2))

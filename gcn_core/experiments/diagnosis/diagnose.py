@@ -44,7 +44,7 @@ Steps = Generator["Diagnosis", None, "Diagnosis"]
 MOST_SEEDS = 100
 RESERVE = 0.1
 """Of a budget, for measuring the layers and weighing the gaps."""
-NO_TIME = "Time ran out before the model and its basic controls were trained. Raise --budget."
+NO_TIME = "Time ran out before the model and its basic controls were trained. Raise the budget."
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def diagnose(
         state = yield from _investigate(state, bench, task)
     lacks = [*pace.savings, *(["only some controls"] if bench.cut else [])]
     if lacks and state.summary != NO_TIME:
-        note = f"Time cut this short: it had {', '.join(lacks)}. Raise --budget to be surer."
+        note = f"Time cut this short: it had {', '.join(lacks)}. A larger budget is surer."
         state = replace(state, summary=f"{state.summary} {note}")
     yield replace(state, step="", done=state.total, cut=bool(lacks))
 

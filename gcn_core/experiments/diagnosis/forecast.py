@@ -153,7 +153,9 @@ def _advised(
             f"{task.selector.write(top.val)}, with {plain} hop{'s' * (plain != 1)} enough."
         )
     else:
-        sentence += " That speaks for plain recipes, such as GCN and SGC; trees read no more."
+        sentence += (
+            " That speaks for plain recipes, such as GCN and SGC; trees do not clearly read more."
+        )
     sentence += " This is an estimate; a search of trained models would test it."
     state = replace(state, by_trees=lead.clearly_above)
     return replace(state, best_depth=depth, plain_depth=plain, sentence=sentence)

@@ -70,7 +70,7 @@ def bottleneck(evidence: Evidence) -> Verdict | None:
     if not (evidence.having(HUBLESS_DEEPER) and evidence.having(HUBLESS_WIDER)):
         summary = (
             f"This may be a bottleneck: a virtual node lifts the score from {write(model.val)} to "
-            f"{write(shortcut.val)}. Whether more depth or width would do so too was not tried."
+            f"{write(shortcut.val)}. It takes both a deeper and a wider model to tell."
         )
         return Verdict("inconclusive", summary, _contrast(shortcut, model))
     summary = (
@@ -262,7 +262,8 @@ def _healthy(evidence: Evidence) -> Verdict:
 
 def _trails(evidence: Evidence) -> str:
     write = evidence.metric.write
-    return f"scores {write(evidence.model.val)} where two layers score {write(evidence.peer.val)}"
+    peer = "the standard recipe scores" if evidence.model.depth == 2 else "two layers score"
+    return f"scores {write(evidence.model.val)} where {peer} {write(evidence.peer.val)}"
 
 
 def _blurs(evidence: Evidence) -> str:

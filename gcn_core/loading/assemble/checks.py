@@ -40,7 +40,9 @@ def check_edges(blueprint: Blueprint, notes: Notes) -> None:
         matrix = " If the table is a matrix, use --format matrix." * (len(spare) > 1)
         pair = listed((edges.source, edges.target))
         notes.warn(f"{name}: {sign}, so {pair} may not be the ends.{remedy * bool(spare)}{matrix}")
-    elif blueprint.task != "graph" and (sign := _sign_of_sides(blueprint, ends, degrees)):
+    elif blueprint.task not in ("graph", "triple") and (
+        sign := _sign_of_sides(blueprint, ends, degrees)
+    ):
         notes.warn(
             f"{name} looks like a log of users and items ({sign}), but was read as a plain graph, "
             "in which user 7 and item 7 are one node. If it is a log, use --task recommend; to "

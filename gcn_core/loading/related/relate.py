@@ -132,6 +132,11 @@ def as_in_training(tables: Tables, schema: Schema, notes: Notes) -> Database:
         titles = (n if n in layout.columns else spelt.get(names.plain(n), n) for n in table.cells)
         found[layout.name] = table.titled(titles)
     if (first := schema.tables[0]).name not in found:
+        if found:
+            raise InputError(
+                f"The model scores the rows of {first.name}. Give that table too, with the rows to "
+                "answer for."
+            )
         closest = min(tables.values(), key=lambda table: len(_lacking(table, first, schema)))
         raise InputError(
             f"The model scores rows like those of {first.name}, but {closest.name} lacks "

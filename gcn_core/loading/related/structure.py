@@ -57,10 +57,11 @@ def structure(
         np.stack([nodes(n.key.source, n.sources), nodes(n.key.target, n.targets)]) for n in named
     ]
     codes = [np.full(len(one.rows), relations.index(one.key.name)) for one in named]
-    if not sum(map(len, codes)):
+    if named and not sum(map(len, codes)):
         columns = (f"{key.table}.{name}" for key in base.keys for name in key.columns)
         raise InputError(f"{listed(columns)} is blank in every row. Name others with --link-by.")
-    edges = EdgeTable(np.hstack(ends).astype(np.int32), relation=np.concatenate(codes))
+    none = np.zeros((2, 0), int)  # New rows may come without any table that has a key.
+    edges = EdgeTable(np.hstack([none, *ends]).astype(np.int32), relation=np.r_[none[0], *codes])
     at: dict[Listing, Ints] = {}
     for layout in (one for one in base.layouts if one.name in listings):
         listing = listings[layout.name]
@@ -80,7 +81,9 @@ def structure(
             else np.full(len(n.rows), np.nan)
             for n in named
         ]
-        graph, edges = _dated(graph, replace(edges, times=np.concatenate(own_times)), born, base)
+        graph, edges = _dated(
+            graph, replace(edges, times=np.concatenate([np.zeros(0), *own_times])), born, base
+        )
     return with_rows(graph, edges), at
 
 

@@ -42,6 +42,7 @@ TOP_LINKS, TOP_FOR_ONE = 1000, 20
 SCORE, LISTED = 0, 1
 RANKS = slice(2, 4)
 """The columns of the answers: a pair's score, and for a held-out link what its ``Contest`` says."""
+_NOTES = ("unknown node", "one node", "kinds that never link", "already linked")
 NARROWED = (
     f"With over {SMALL:,} nodes, candidates are narrowed. A network compares each node with some "
     "2,500: those whose vectors point the same way, and the longest. The other models look three "
@@ -273,16 +274,14 @@ class LinkTask(PairTask):
         if not (known := (ends >= 0).all(0)).any():
             raise InputError("None of these pairs joins two nodes that the model was trained on.")
         keys, scorer = pair_keys(ends.clip(0), links.n), self.scorer(output).on(links)
-        possible = known & links.kinds.allow(*ends)
-        reasons = [~known, ~possible, contains(links.keys, keys)]
+        possible = known & links.kinds.allow(*ends) & (ends[0] != ends[1])
+        reasons = [~known, ends[0] == ends[1], ~possible, contains(links.keys, keys)]
         return pd.DataFrame(
             {
                 "source": pairs.ids[edges[0]],
                 "target": pairs.ids[edges[1]],
                 "score": np.where(possible, scorer.written(scorer.scored(keys).asked), np.nan),
-                "note": np.select(
-                    reasons, ["unknown node", "kinds that never link", "already linked"], ""
-                ),
+                "note": np.select(reasons, _NOTES, ""),
             }
         ).sort_values("score", ascending=False, kind="stable", ignore_index=True)[: request.top]
 

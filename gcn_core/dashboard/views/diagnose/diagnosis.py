@@ -1,7 +1,8 @@
 """The verdict, as a picture and then in words, and the remedies that follow from it."""
 
+from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
@@ -23,9 +24,9 @@ from gcn_core.tasks.metrics import metric_named
 
 ABOUT = (
     "The model is trained beside controls: a shallow model, an MLP, the same stack without the "
-    "graph, propagation alone, trees and a modern GCN. It takes a minute at most, and reads no "
-    "test label."
+    "graph, propagation alone, trees and a modern GCN. No test label is read."
 )
+BUDGETS = (BUDGET, 3 * BUDGET, 10 * BUDGET)
 TERMS = (
     "An **MLP** is a network that ignores the graph. **Propagation alone** averages the features "
     "over neighbours, hop by hop, with no weights. A **linear probe** is the simplest classifier, "
@@ -35,13 +36,16 @@ TERMS = (
 
 def show(session: Session) -> Diagnosis | None:
     """The finished diagnosis of the session's model."""
-    about, seeds = st.columns([6, 1], vertical_alignment="bottom")
+    about, seconds, seeds = st.columns([5, 1, 1], vertical_alignment="bottom")
     about.caption(ABOUT, help=TERMS)
     with seeds:
         count = seed_count(session)
+    budget = seconds.selectbox(
+        "Budget, s", BUDGETS, key="diagnosis_budget", persist_state="session"
+    )
     where = session.store, server.workers()
-    start = partial(diagnose, session.graph, session.config, count, BUDGET, *where)
-    work = _work(session, "diagnosis", session.config, count, start)
+    start = partial(diagnose, session.graph, session.config, count, budget, *where)
+    work = _work(session, "diagnosis", session.config, (count, budget), start)
     if job := panel.follow(session.jobs, work, _findings, "Diagnose"):
         return job.result
     if origin := _origin(session):
@@ -57,15 +61,17 @@ def remedies(session: Session, found: Diagnosis) -> Diagnosis:
         return found
     st.subheader("Remedies", anchor=False)
     start = partial(try_remedies, found, session.store, server.workers())
-    work = _work(session, "remedies", found.config, found.seeds, start)
+    work = _work(session, "remedies", found.config, found.summary, start)
     draw, label = partial(_remedies, session), "Try the remedies that suit this cause"
     job = panel.follow(session.jobs, work, draw, label)
     return (job and job.result) or found
 
 
-def _work(session: Session, name: str, config: Config, seeds: int, start: Any) -> Work[Diagnosis]:
+def _work(
+    session: Session, name: str, config: Config, how: Hashable, start: Any
+) -> Work[Diagnosis]:
     title = "trial of remedies" if name == "remedies" else name
-    return Work(name, (session.loaded.key, config, seeds), start, title, "results")
+    return Work(name, (session.loaded.key, config, how), start, title, "results")
 
 
 def _earlier(session: Session, name: str) -> list[Diagnosis]:
@@ -83,16 +89,23 @@ def _origin(session: Session) -> Diagnosis | None:
 def _others(session: Session) -> None:
     """The way back to this graph's other diagnoses."""
 
-    def return_to(found: Diagnosis) -> None:
-        session.use_settings(found.config)
-        session.choose(seeds=found.seeds)
+    def return_to(config: Config, seeds: int, budget: int) -> None:
+        session.use_settings(config)
+        session.choose(seeds=seeds)
+        st.session_state["diagnosis_budget"] = budget
 
-    if finished := [found for found in _earlier(session, "diagnosis") if found.verdict][:6]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("Diagnosed before", width="content")
-            for number, found in enumerate(finished):
-                label = f"{model_name(found.config)}: {VERDICTS[found.verdict or ''].lower()}"
-                st.button(label, key=f"earlier_{number}", on_click=return_to, args=(found,))
+    jobs = session.jobs.results("diagnosis")
+    finished = [
+        (key, job.result) for key, job in jobs if key[0] == session.loaded.key and job.result
+    ]
+    if not finished:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Diagnosed before", width="content")
+        for number, (key, found) in enumerate(finished[:6]):
+            label = f"{model_name(found.config)}: {VERDICTS[found.verdict].lower()}"
+            asked = (found.config, *cast(tuple[int, int], key[2]))
+            st.button(label, key=f"earlier_{number}", on_click=return_to, args=asked)
 
 
 def _findings(found: Diagnosis) -> None:

@@ -28,7 +28,7 @@ EXAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
 
 def show(session: Session) -> None:
     st.header(literal(f"{model_name(session.config)} on {session.graph.name}"), anchor=False)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="examples"):
         st.caption("Examples", width="content")
         for name, (dataset, settings) in EXAMPLES.items():
             about = f"{model_name(configure(**settings))} on {dataset}"

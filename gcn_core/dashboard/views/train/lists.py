@@ -46,16 +46,16 @@ def show(session: Session, run: Run) -> None:
 
 def _users(session: Session, run: Run, task: RecommendTask) -> None:
     users, items = run.graph.ids[: run.graph.users], run.graph.ids[run.graph.users :]
-    history, best, similar = st.columns([2, 5, 2])
-    with history:
-        user = st.text_input("User", users[0]).strip()
-        if known := _knows(users, user):
-            st.dataframe(task.history(users.get_loc(user)), hide_index=True, height=HEIGHT)
+    best = st.container()
+    history, similar = st.columns(2)
     with best:
-        if known:
-            st.space(12)
+        user = st.text_input("User", users[0], width=260).strip()
+        if _knows(users, user):
             st.caption("Recommended to this user, of the items that they do not have yet")
             _list(session, run, user)
+            history.space(12)
+            history.caption("What this user has")
+            history.dataframe(task.history(users.get_loc(user)), hide_index=True, height=HEIGHT)
     with similar:
         if _knows(items, item := st.text_input("Items like", items[0]).strip()):
             alike = task.similar(run.output, items.get_loc(item))
