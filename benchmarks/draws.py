@@ -37,7 +37,7 @@ def drawn(seed: int) -> Iterator[Case]:
 
 
 def _pick(rng: Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def _generated(rng: Generator, cause: str) -> Graph:

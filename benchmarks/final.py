@@ -6,7 +6,9 @@ It exits with 1 if a figure misses its floor or its limit.
 """
 
 import argparse
+import os
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from statistics import median
@@ -31,12 +33,14 @@ def gain(name: str, seed: int, budget: float) -> tuple[float, float]:
     cases = np.arange(whole.num_nodes) if whole.graph_of is None else whole.graph_of
     given = np.where(np.isin(cases, hidden), -1, np.asarray(whole.y))
     graph = replace(whole, y=given, split=None, other_splits=())
-    single = gcn_core.search(graph, budget=budget, cache=False).best
-    started = time.time()
-    found = gcn_core.search(graph, budget=(1 - FINAL_SHARE) * budget, cache=False)
-    final = finish(final_of(found, None, started + budget - time.time()))
+    with tempfile.TemporaryDirectory() as os.environ["GCN_LAB_HOME"]:
+        started = time.time()
+        found = gcn_core.search(graph, budget=(1 - FINAL_SHARE) * budget)
+        final = finish(final_of(found, None, started + budget - time.time()))
+        seconds = time.time() - started
+        single = gcn_core.search(graph, budget=FINAL_SHARE * budget).best  # It goes on to the end.
     assert isinstance(final, Run)
-    seconds, judge = time.time() - started, replace(single.task, graph=replace(graph, y=whole.y))
+    judge = replace(single.task, graph=replace(graph, y=whole.y))
 
     def score(run: Run) -> float:
         return judge.score(np.log(run.answering.expected().clip(1e-30)), hidden, single.task.metric)

@@ -33,6 +33,15 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture
+def brief(monkeypatch):
+    """For tests in which no score has to be good: the searches' and rivals' recipes end early."""
+    from gcn_core.models.model import Model
+
+    whole = Model.epochs
+    monkeypatch.setattr(Model, "epochs", lambda model, config: min(whole(model, config), 12))
+
+
 @pytest.fixture(scope="session")
 def sample():
     """The arguments of ``read`` for the small synthetic pair that the app offers."""

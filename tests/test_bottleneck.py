@@ -60,7 +60,7 @@ def test_a_search_tries_hubs_only_where_they_can_act():
         gcn_core.train(karate, virtual_node=True, fanout=3)
 
 
-def test_whole_graphs_are_diagnosed():
+def test_whole_graphs_are_diagnosed(brief):
     found = gcn_core.diagnose(gcn_core.load("rings"), model="mlp", seeds=1, epochs=10)
     assert found.verdict == "weak_recipe"
 

@@ -84,7 +84,7 @@ def test_sweep(result, files):
     assert len(pd.read_csv("s.csv")) == 4
 
 
-def test_forecast_diagnose_and_report(result, tmp_path):
+def test_forecast_diagnose_and_report(result, tmp_path, brief):
     assert 1 <= result("forecast --dataset two-blocks")["best_depth"] <= 4
     deep = "--dataset two-blocks --model sgc --depth 32 --seeds 2"
     found = result(f"diagnose {deep}")
@@ -159,7 +159,7 @@ def test_link(result, sample):
     assert len(result(f"predict r.gcnrun {edges}")["predictions"]) == 245
 
 
-def test_graphs_and_their_report(result, tmp_path):
+def test_graphs_and_their_report(result, tmp_path, brief):
     flags = "--dataset rings --task graph --model gin --epochs 1 --folds 3"
     assert result(f"train {flags}")["runs"][0]["folds"] == 3
     assert result(f"report {flags} --depths 1 --seeds 1")["verdict"]

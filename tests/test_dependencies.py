@@ -28,7 +28,7 @@ def test_every_import_is_declared():
 
 
 def test_every_dependency_has_a_lower_bound_and_a_pin_within_its_range():
-    pins = dict(re.findall(r"^(\S+)==(\S+)", (CHECKOUT / "requirements.txt").read_text(), re.M))
+    pins = dict(re.findall(r"^(\S+)==([^\s;]+)", (CHECKOUT / "requirements.txt").read_text(), re.M))
     for requirement in REQUIRED:
         assert ">=" in str(requirement.specifier)
         assert pins[requirement.name] in requirement.specifier

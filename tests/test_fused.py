@@ -235,3 +235,16 @@ train(), train()
     assert done.returncode == 0, done.stderr
     assert done.stderr.count(b"uses the plain layers") == 2
     assert done.stderr.count(b"cannot cache") == 1
+
+
+@pytest.mark.parametrize(("width", "k"), [(7, 7), (300, 20), (1000, 1), (1000, 200)])
+def test_the_ranking_kernel_is_topk(width, k):
+    scores = np.random.default_rng(0).normal(size=(9, width)).astype(np.float32)
+    scores[0, 3:] = -np.inf
+    top, best = np.full((9, k), -np.inf, np.float32), np.zeros((9, k), np.int64)
+    kernels.best_unseen(scores, np.minimum(np.arange(10), 1), np.array([1]), top, best)
+    assert 1 not in best[0]
+    expected = torch.tensor(scores).topk(k)
+    assert (top == expected.values.numpy()).all() and (
+        best[1:] == expected.indices[1:].numpy()
+    ).all()

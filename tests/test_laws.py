@@ -236,7 +236,7 @@ def learnt(folds):
 
 
 @each_case
-def test_blind(case):
+def test_blind(case, brief):
     files = case.files()
     run = case.train(graph := case.read(files))
     other = with_other_secrets(case, files, run.task)
@@ -261,7 +261,7 @@ def test_blind_to_the_test_labels_of_a_drawn_split(name):
 
 
 @pytest.mark.parametrize("name", ["nodes by date", "nodes and edges by date"])
-def test_the_diagnosis_is_blind(name):
+def test_the_diagnosis_is_blind(name, brief):
     case = CASES[name]
     graph = case.read(files := case.files())
     other = with_other_secrets(case, files, case.train(graph).task)
@@ -272,7 +272,7 @@ def test_the_diagnosis_is_blind(name):
 
 
 @each_case
-def test_null(case):
+def test_null(case, brief):
     """Over three data sets, since at two standard errors one in forty seems to gain."""
     leads, claims = [], 0
     for seed in range(3):

@@ -31,9 +31,9 @@ def container(monkeypatch):
 
 def test_a_sweep_starts_no_more_processes_than_its_container_holds(container):
     container(memory=1.2e9)
-    assert Workers(cores=8).count(seconds=1000, memory=0) == 2
+    assert Workers(cores=8).count(seconds=1000, memory=0, device="cpu") == 2
     container(cores=0.5)
-    assert Workers().count(seconds=1000, memory=0) == 1
+    assert Workers().count(seconds=1000, memory=0, device="cpu") == 1
 
 
 def test_a_limit_above_what_there_is_changes_nothing(container):

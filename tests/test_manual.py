@@ -5,7 +5,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from itertools import islice
 from pathlib import Path
 
 import nbformat
@@ -13,9 +12,8 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
-import gcn_core.api  # Now, or its modules would keep the shortened loop for all later tests.
+import gcn_core
 from gcn_core.cli import main
-from gcn_core.training import loop
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -50,12 +48,7 @@ def write_users_files(sample):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name)
-def test_examples_run(page, sample, tmp_path, monkeypatch):
-    """Each training is cut off after a few epochs."""
-    train = loop.fit_split
-    monkeypatch.setattr(
-        loop, "fit_split", lambda setup: islice(train(setup), 30 if setup.config.fanout else 4)
-    )
+def test_examples_run(page, sample, tmp_path, monkeypatch, brief):
     monkeypatch.chdir(tmp_path)
     write_users_files(sample)
     names = {"gcn_core": gcn_core}

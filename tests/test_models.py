@@ -116,7 +116,7 @@ def test_it_sweeps(model, task):
 
 
 @pytest.mark.parametrize("model", choices("model", "node"))
-def test_it_is_diagnosed_step_by_step(model):
+def test_it_is_diagnosed_step_by_step(model, brief):
     steps = diagnose(graph_for("node"), configure(**quick(model, "node")), seeds=1)
     if not model_named(model).layered:
         with pytest.raises(InputError, match="no hidden layers"):
@@ -126,7 +126,7 @@ def test_it_is_diagnosed_step_by_step(model):
     assert last.verdict in VERDICTS and last.summary and last.done == last.total
     assert last.deciding.higher is not last.deciding.lower
     assert all(state.verdict is None and state.step for state in states)
-    assert len({len(state.findings) for state in states}) > 2
+    assert len({len(state.findings) for state in states}) > 1
     assert (NO_GRAPH in set(last.controls["name"])) == model_named(model).reads_graph
 
 

@@ -81,7 +81,7 @@ def test_the_scores_of_tags_are_means_over_those_that_vary():
 
 
 @pytest.mark.parametrize("kind", ["number", "tags"])
-def test_the_experiments_take_it(kind, tmp_path):
+def test_the_experiments_take_it(kind, tmp_path, brief):
     graph = graph_with(kind)
     swept = gcn_core.sweep(graph, depths=[1, 2], seeds=1, epochs=30)
     assert swept.best["val"] > 0.8

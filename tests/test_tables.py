@@ -67,7 +67,7 @@ def train(graph, model):
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("name", [name for name in READINGS if "random" not in name])
-def test_blind(name, model):
+def test_blind(name, model, brief):
     """Other test labels and other later rows change no weight, and no earlier row's answer."""
     run = train(graph := read(name, table := rows()), model)
     test, earlier = run.task.cases["test"], slice(None)
@@ -93,7 +93,7 @@ def test_blind_to_the_test_labels_of_a_drawn_split():
 
 
 @each_reading
-def test_null(name):
+def test_null(name, brief):
     """A row that saw its own label would fit the training part at once."""
     leads, claims = [], 0
     for seed in range(3):

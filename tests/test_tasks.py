@@ -41,7 +41,7 @@ def test_the_example_learns_saves_and_draws(name, settings, tmp_path):
 
 
 @each_example
-def test_a_sweep_works(name, settings):
+def test_a_sweep_works(name, settings, brief):
     result = gcn_core.sweep(gcn_core.load(name), **settings, depths=[1, 2], seeds=1, epochs=2)
     assert result.rows["val"].between(0, 1).all()
     assert (len(result.rows), len(result.baseline)) == (2, 1)

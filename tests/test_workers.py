@@ -119,9 +119,12 @@ gcn_core.search(gcn_core.load("cora"), budget=100, cache=False)
 
 
 def test_a_short_or_a_large_sweep_starts_no_process():
-    assert Workers(cores=8).count(seconds=1, memory=0) == 1
-    assert Workers(cores=8).count(seconds=1000, memory=psutil.virtual_memory().total) == 1
-    assert Workers(cores=2).count(seconds=1000, memory=0) == 2
+    assert Workers(cores=8).count(seconds=1, memory=0, device="cpu") == 1
+    assert (
+        Workers(cores=8).count(seconds=1000, memory=psutil.virtual_memory().total, device="cpu")
+        == 1
+    )
+    assert Workers(cores=2).count(seconds=1000, memory=0, device="cpu") == 2
 
 
 def test_dask_gives_the_local_result_and_fills_the_same_store(graph, serial, cluster, tmp_path):

@@ -12,7 +12,6 @@ from gcn_core.values.features import Floats, Ints
 
 CHUNK_CELLS = 2**21
 GROUP = 12
-Largest = Callable[[Tensor, int], tuple[Tensor, Tensor]]
 
 
 def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -30,7 +29,7 @@ def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
 
 
 def best_items(
-    scores_of: Callable[[slice], Tensor], seen: sp.csr_array, k: int, largest: Largest = largest
+    scores_of: Callable[[slice], Tensor], seen: sp.csr_array, k: int
 ) -> Iterator[tuple[slice, Ints, Floats]]:
     """Rows of ``seen``, with their ``k`` best unseen items and the scores.
 

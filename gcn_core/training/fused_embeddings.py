@@ -7,28 +7,37 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
+import scipy.sparse as sp
 import torch
-from torch import Tensor
 
 from gcn_core.nn.compiled import kernels, products
 from gcn_core.nn.sparse import Sparse
-from gcn_core.tasks.pairs.recommenders import Embeddings
+from gcn_core.tasks.pairs.recommenders import Embeddings, Log
 from gcn_core.tasks.task import Epoch
 from gcn_core.training.network import Network
 from gcn_core.training.setup import Weights
 from gcn_core.training.threads import using_threads
 from gcn_core.values.features import Floats, Ints
 
+CACHED_CELLS = 300_000
 LONGEST_AHEAD = 200_000
 """Edges. Up to here an epoch is brief, so a second thread trains the next while this one ranks."""
 
 
 class _Ranker(Embeddings):
-    @staticmethod
-    def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-        top = np.full((len(scores), k), -np.inf, np.float32)
-        kernels.largest(scores.numpy(), top, best := np.zeros(top.shape, np.int64))
-        return torch.from_numpy(top), torch.from_numpy(best)
+    """It ranks so few users at a time that their scores stay in the processor's cache."""
+
+    def lists(
+        self, log: Log, users: Ints, history: sp.csr_array, seen: sp.csr_array, k: int
+    ) -> Iterator[tuple[slice, Ints, Floats]]:
+        top, best = np.full((len(users), k), -np.inf, np.float32), np.full((len(users), k), -1)
+        starts, items = seen.indptr.astype(np.int64), seen.indices.astype(np.int64)
+        vectors, step = self.users[users], max(CACHED_CELLS // len(self.items), 32)
+        for first in range(0, len(users), step):
+            rows = slice(first, first + step)
+            scores = (vectors[rows] @ self.items.T).numpy()
+            kernels.best_unseen(scores, starts[first:], items, top[rows], best[rows])
+        yield slice(None), best, top
 
 
 class FusedEmbeddings(Network):
@@ -47,8 +56,8 @@ class FusedEmbeddings(Network):
         self.ahead: Future[list[float]] | None = None
         self._summed(self.adjacency.operator, self.values, self.sum)
         kernels.bpr(self.sum, np.zeros((3, 0), np.int64), 1.0, self.d_sum)
-        _Ranker.largest(torch.zeros(1, 1, dtype=torch.float32), 1)  # Compile it now.
         self._show()
+        self.evaluate()  # If a kernel cannot be compiled, that must show here.
 
     def train(self) -> Iterator[float]:
         if self.pool:

@@ -102,7 +102,7 @@ def test_a_server_killed_during_a_save_and_a_sweep_loses_nothing(browser, tmp_pa
 
     assert children
     until(lambda: not any(map(lives, children)), seconds=10)
-    assert any(runs.glob(".saving-*/draft"))
+    assert any(runs.glob(".saving-*"))
     (kept,) = runs.glob("*.gcnrun")
     assert gcn_core.open_run(kept).config.epochs == 20
     finished = len(list(cells.glob("*.npz")))

@@ -75,7 +75,7 @@ def test_no_page_fails_on_an_address_that_does_not_suit_the_graph(address):
 
 
 @pytest.mark.parametrize("model", [name for name in MODELS if not model_named(name).layered])
-def test_pages_say_so_where_a_model_has_no_layers(model):
+def test_pages_say_so_where_a_model_has_no_layers(model, brief):
     task = configure(model).task
     dataset = "shop" if task == "recommend" else "karate"
     tab = Tab(dataset=dataset, task=task, depth=9, epochs=2, depths="1,2", seeds=1)

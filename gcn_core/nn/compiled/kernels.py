@@ -23,6 +23,7 @@ Array = Any
 Kernel = Callable[..., Any]
 
 LANES = 16
+GROUPS = 64
 
 
 def padded_size(size: int) -> int:
@@ -79,19 +80,44 @@ def cross_entropy(logits: Array, nodes: Array, labels: Array, shares: Array, g: 
 
 
 @compiled
-def largest(scores: Array, top: Array, out: Array) -> None:
-    """The columns of each row's largest scores, in order. ``top`` gets those, and starts at −∞."""
-    last = top.shape[1] - 1
+def best_unseen(scores: Array, starts: Array, seen: Array, top: Array, out: Array) -> None:
+    """Each row's best columns but those ``seen``. ``top`` gets their scores, and starts at −∞."""
+    last, whole = top.shape[1] - 1, scores.shape[1] // GROUPS * GROUPS
+    table = np.empty((1, GROUPS), np.float32)
+    peaks = table[0]
     for row in range(len(scores)):
-        own, best, columns, least = scores[row], top[row], out[row], top[row, last]
-        for column in range(len(own)):
-            if own[column] > least:
-                place = last
-                while place and best[place - 1] < own[column]:
-                    best[place], columns[place] = best[place - 1], columns[place - 1]
-                    place -= 1
-                best[place], columns[place] = own[column], column
-                least = best[last]
+        own, best, columns = scores[row], top[row], out[row]
+        for entry in range(starts[row], starts[row + 1]):
+            own[seen[entry]] = -np.inf
+        highest = simd.full(np.float32(-np.inf), GROUPS)
+        for start in range(0, whole, GROUPS):
+            highest = simd.greater(simd.load(scores, row, start, GROUPS), highest)
+        simd.store(table, 0, 0, highest)
+        # So many groups of columns reach this floor that nothing under it can count.
+        floor = np.float32(-np.inf)
+        for peak in peaks:
+            reached = 0
+            for group in range(GROUPS):
+                reached += peaks[group] >= peak
+            floor = max(floor, peak) if reached > last else floor
+        for group in range(GROUPS):
+            if peaks[group] >= floor:
+                for column in range(group, whole, GROUPS):
+                    if own[column] >= floor:
+                        _insert(own[column], column, best, columns)
+        for column in range(whole, len(own)):
+            _insert(own[column], column, best, columns)
+
+
+@compiled
+def _insert(value: float, column: int, best: Array, columns: Array) -> None:
+    """Into a list that is in falling order, and whose last entry drops out."""
+    place = len(best) - 1
+    if value > best[place]:
+        while place and best[place - 1] < value:
+            best[place], columns[place] = best[place - 1], columns[place - 1]
+            place -= 1
+        best[place], columns[place] = value, column
 
 
 @compiled

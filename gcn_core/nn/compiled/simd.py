@@ -142,6 +142,14 @@ def at_least(_: Any, vector: Any, lowest: Any) -> Any:
 
 
 @_primitive
+def greater(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *values), *values)
+
+    return a(a, a), emit
+
+
+@_primitive
 def where_positive(_: Any, test: Any, vector: Any) -> Any:
     """``vector``, with zeros where ``test`` is not above zero."""
 

@@ -16,7 +16,6 @@ from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
 from gcn_core.system.words import count_of
-from gcn_core.tasks import ranking
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.pairs.base import PairTask, Reason, position
 from gcn_core.tasks.pairs.recommenders import Embeddings, Filter, Log, Popular, Recommender
@@ -233,9 +232,7 @@ class RecommendTask(PairTask):
         learns_on = part == EVERYTHING or model.learns_on
         log = self.logs[max(part, VAL) if learns_on else VAL]
         history = seen if part == EVERYTHING else log.matrix[users]
-        return ranking.best_items(
-            lambda rows: model.scores(log, users[rows], history[rows]), seen, k, model.largest
-        )
+        return model.lists(log, users, history, seen, k)
 
     def answer(self, output: Output, parts: Sequence[str] = PARTS) -> Answers:
         k = min(self.config.top_k, self._wanted.shape[1])

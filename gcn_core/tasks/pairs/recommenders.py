@@ -1,6 +1,7 @@
 """What a model of recommendation answers with: every item's score for some users."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,11 +75,17 @@ class Recommender(ABC):
     needs_training = True
     """Whether it can serve only the users that it trained on."""
 
-    largest = staticmethod(ranking.largest)
-
     @abstractmethod
     def scores(self, log: Log, users: Ints, history: sp.csr_array) -> Tensor:
         """Users × items. ``history`` has a row for each of ``users``."""
+
+    def lists(
+        self, log: Log, users: Ints, history: sp.csr_array, seen: sp.csr_array, k: int
+    ) -> Iterator[tuple[slice, Ints, Floats]]:
+        """As ``best_items`` gives them."""
+        return ranking.best_items(
+            lambda rows: self.scores(log, users[rows], history[rows]), seen, k
+        )
 
     def affinities(self, log: Log, items: Ints, item: int) -> Floats:
         """How much having each of ``items`` speaks for ``item``."""
