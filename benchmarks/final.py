@@ -29,7 +29,9 @@ def gain(name: str, seed: int, budget: float) -> tuple[float, float]:
     """In points, on a fifth of the labels that the product never sees; and the seconds taken."""
     whole = real_graph(name)
     y = per_example(whole, np.asarray(whole.y))
-    hidden = np.random.default_rng(seed).permutation(np.flatnonzero(y >= 0))[: (y >= 0).sum() // 5]
+    rng, hidden = np.random.default_rng(seed), np.zeros(0, int)
+    while len(np.unique(y[hidden])) < 2:  # A generated graph may have drawn its labels just so.
+        hidden = rng.permutation(np.flatnonzero(y >= 0))[: (y >= 0).sum() // 5]
     cases = np.arange(whole.num_nodes) if whole.graph_of is None else whole.graph_of
     given = np.where(np.isin(cases, hidden), -1, np.asarray(whole.y))
     graph = replace(whole, y=given, split=None, other_splits=())
