@@ -1,8 +1,10 @@
 """What a user has made or chosen comes back with its graph and settings."""
 
+import gc
 import io
 import re
 import threading
+import weakref
 from pathlib import Path
 
 import pytest
@@ -244,3 +246,14 @@ def test_a_run_that_overflowed_is_not_called_done():
     tab = Tab(dataset="karate", adjacency_norm="none", depth=24, lr=10, epochs=50)
     assert training(tab).result.run.stopped
     assert "Done" not in tab.text
+
+
+def test_a_tab_lets_go_of_a_run_that_the_cache_has_dropped(monkeypatch):
+    tab = Tab(dataset="karate", epochs=5, panels="linear")
+    monkeypatch.setattr(tab.session.jobs.caches.unasked, "budget", 0)
+    earlier = weakref.WeakSet()
+    for depth in (3, 4, 5, 6, 7):
+        earlier.add(tab.session.jobs.get(model_work(tab.session)))
+        tab.set("select_slider", "depth", depth)
+    gc.collect()
+    assert len(earlier) <= 2  # The Stop button and the cache may each hold their latest.
