@@ -43,7 +43,7 @@ def found(blocks):
     return gcn_core.search(blocks, trials=10, cache=False)
 
 
-def test_test_labels_change_the_test_score_and_nothing_else(blocks, found, brief):
+def test_test_labels_change_the_test_score_and_nothing_else(blocks, found):
     flipped = replace(blocks, y=np.where(blocks.split == TEST, 1 - blocks.y, blocks.y))
     other = gcn_core.search(flipped, trials=10, cache=False)
     assert_frame_equal(other.leaderboard, found.leaderboard, check_exact=True)
