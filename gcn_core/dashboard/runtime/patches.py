@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from streamlit import runtime
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.runtime.media_file_manager import MediaFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
+from streamlit.runtime.state import SafeSessionState, SessionState
 
 BACKLOG = 20
 """Unsent messages from which a browser counts as being behind."""
@@ -33,6 +36,8 @@ def went_back() -> bool:
 @cache
 def apply() -> None:
     _keep_unsent_output()
+    _keep_the_end_of_a_page()
+    _read_widgets_in_turn()
     _wait_for_slow_browsers()
     _keep_downloads()
 
@@ -54,6 +59,43 @@ def _keep_unsent_output() -> None:
             queue._queue += [message for message in answers if message not in queue._queue]
 
     ForwardMsgQueue.clear = keeping  # type: ignore[assignment]
+
+
+def _keep_the_end_of_a_page() -> None:
+    """Stop a fragment's rerun from taking the place of a run that has only just ended.
+
+    What that run drew last, and the address that it wrote, have yet to pass the server's loop, and
+    would be dropped for good. So a poll is ignored, and a click reruns the whole page.
+    """
+    create = AppSession._create_scriptrunner
+
+    def creating(session: AppSession, asked: RerunData) -> None:
+        if not (asked.fragment_id and session._scriptrunner):
+            create(session, asked)
+        elif not asked.is_auto_rerun:
+            create(session, replace(asked, fragment_id=None))
+
+    AppSession._create_scriptrunner = creating  # type: ignore[assignment]
+
+
+def _read_widgets_in_turn() -> None:
+    """Give the runs of one tab one lock, where Streamlit gives each its own.
+
+    A poll that a key press has replaced could else write its old values over the new ones.
+    """
+    init, begin = SafeSessionState.__init__, SafeSessionState.on_script_will_rerun
+    locks: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+    def sharing(safe: SafeSessionState, state: SessionState, yield_callback: Any) -> None:
+        init(safe, state, yield_callback)
+        object.__setattr__(safe, "_lock", locks.setdefault(id(state), safe._lock))
+
+    def beginning(safe: SafeSessionState, *widgets: Any, **options: Any) -> None:
+        with safe._lock:  # Its first step ends a run that has been replaced.
+            begin(safe, *widgets, **options)
+
+    SafeSessionState.__init__ = sharing  # type: ignore[assignment]
+    SafeSessionState.on_script_will_rerun = beginning  # type: ignore[method-assign]
 
 
 def _wait_for_slow_browsers() -> None:
