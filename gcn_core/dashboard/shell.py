@@ -63,7 +63,7 @@ def enter() -> Session:
 
 def _heartbeat(session: Session) -> None:
     """Tell this tab's jobs that it is still open, and list the visitor's."""
-    busy = 6 if serving.shared() else 2
+    heading, busy = ("Running for you", 6) if serving.shared() else ("Running", 2)
 
     @st.fragment(run_every=busy if jobs.alive(session.visitor) else 30)
     def beat() -> None:
@@ -71,7 +71,7 @@ def _heartbeat(session: Session) -> None:
         counts = jobs.running(session.visitor)
         running = ", ".join(f"{count} {title}" for title, count in counts.items())
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"Running{' for you' * serving.shared()}: {running or 'nothing'}")
+            st.caption(f"{heading}: {running or 'nothing'}")
             if running:
                 st.button("Stop all", on_click=_stop_all, args=(session,), type="tertiary")
 

@@ -19,14 +19,16 @@ SERIES = {
     "same_class_cosine": ("same class", style.BLUE),
     "different_class_cosine": ("different classes", style.ORANGE),
 }
-_BANDED = {"same class": "same band", "different classes": "different bands"}
+_BANDED = SERIES | {
+    "same_class_cosine": ("same band", style.BLUE),
+    "different_class_cosine": ("different bands", style.ORANGE),
+}
 
 
 def cosine_lines(x: Any, table: pd.DataFrame, banded: bool, **options: Any) -> list[dict[str, Any]]:
     """``banded`` says that the classes are bands of a number."""
     lines = []
-    for column, (name, colour) in SERIES.items():
-        name = _BANDED.get(name, name) if banded else name
+    for column, (name, colour) in (_BANDED if banded else SERIES).items():
         if table[column].notna().any():
             look = {"mode": "lines+markers", "legendgroup": name}
             lines.append(style.line(name, x, table[column], colour) | look | options)
@@ -44,10 +46,9 @@ def means(trace: Trace) -> Iterator[tuple[str, str, Floats]]:
 
 
 def _series(trace: Trace, column: str) -> tuple[str, str]:
-    name, colour = SERIES[column]
     if trace.pooled and column == "mean_cosine":
-        return "nodes within a graph", colour
-    return (name if trace.number is None else _BANDED.get(name, name)), colour
+        return "nodes within a graph", style.GREY
+    return (SERIES if trace.number is None else _BANDED)[column]
 
 
 def heatmap_rows(trace: Trace) -> Ints:
@@ -65,9 +66,8 @@ def pairwise(trace: Trace, layer: int, rows: Ints) -> Floats:
 
 
 def _curves(trace: Trace) -> list[dict[str, Any]]:
-    table, logits = trace.layers, _logits(trace)
-    marker = {"size": np.where(logits, 9, 4), "symbol": np.where(logits, "circle-open", "circle")}
-    look = {"mode": "lines+markers", "marker": marker, "hovertemplate": "%{text}: %{y:.4f}"}
+    table = trace.layers
+    look = style.layer_dots(_logits(trace)) | {"hovertemplate": "%{text}: %{y:.4f}"}
     look["text"] = [style.plain(name) for name in table["name"]]
     return [
         style.line(name, table["layer"], values, colour, legendgroup=name) | look
@@ -77,15 +77,6 @@ def _curves(trace: Trace) -> list[dict[str, Any]]:
 
 def _logits(trace: Trace) -> pd.Series:
     return (trace.layers["kind"] == "logits") & (trace.number is None)
-
-
-def _axes(trace: Trace) -> tuple[dict[str, Any], dict[str, Any]]:
-    table, title = trace.layers, "layer" + " (○ logits)" * bool(_logits(trace).any())
-    lowest = min(-0.05, float(np.nan_to_num(table[list(SERIES)].to_numpy(float)).min()) - 0.05)
-    return (
-        style.axis(title, dtick=-(-len(table) // 9)),
-        style.axis("mean cosine", range=[lowest, 1.06]),
-    )
 
 
 def similarity(trace: Trace, layer: int) -> style.Figure:
@@ -118,8 +109,9 @@ def similarity(trace: Trace, layer: int) -> style.Figure:
         "yaxis": "y3",
         **style.columns({"id": ids, "other id": {"across": ids}, "cosine": "z"}),
     }
-    order = "" if trace.y is None else " by class" if trace.number is None else " by label"
-    zeros = []
+    order, zeros = "", []
+    if trace.y is not None:
+        order = " by class" if trace.number is None else " by label"
     if np.isnan(cosines).any():  # Left clear, a zero row's stripe would read as a cosine of 0.
         order += "<br>grey: all zeros"
         grey = {"colorscale": [[0, style.GREY], [1, style.GREY]], "showscale": False}
@@ -128,12 +120,12 @@ def similarity(trace: Trace, layer: int) -> style.Figure:
             {"type": "heatmap", "xaxis": "x3", "yaxis": "y3", **grey, **stripes} | style.columns({})
         ]
     bare: dict[str, Any] = {"showticklabels": False, "showgrid": False, "ticks": ""}
-    by_layer_x, by_layer_y = _axes(trace)
+    lowest = float(np.nan_to_num(table[list(SERIES)].to_numpy(float)).min(initial=0))
     return style.figure(
         [*_curves(trace), *histograms, *zeros, heatmap],
         300,
-        xaxis=by_layer_x | {"domain": [0, 0.36]},
-        yaxis=by_layer_y,
+        xaxis=style.layer_axis(len(table), _logits(trace).any(), domain=[0, 0.36]),
+        yaxis=style.axis("mean cosine", range=[lowest - 0.05, 1.06]),
         xaxis2=style.axis(f"cosine in {name}", domain=[0.45, 0.7], range=[-1, 1], anchor="y2"),
         yaxis2=style.axis("share of pairs", anchor="x2", tickformat=".0%", rangemode="tozero"),
         xaxis3=style.axis(

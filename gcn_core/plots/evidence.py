@@ -37,7 +37,7 @@ def controls(diagnosis: Diagnosis) -> style.Figure:
         ends = [(getattr(c, part), shown.index(c)) for c in (higher, lower)]
         gap = f"{100 * (higher.train - lower.train):+.1f} points on training labels"
         marks = _gap(ends, str(higher.over(lower)) if part == "val" else gap)
-    figure = style.figure(
+    return style.figure(
         [
             dots("training", [c.train for c in shown], "circle-open"),
             dots("validation", [c.val for c in shown], "circle", error_x=spread),
@@ -47,9 +47,9 @@ def controls(diagnosis: Diagnosis) -> style.Figure:
         showlegend=False,
         xaxis=score_axis(diagnosis.metric, range=[0, 1.03]),
         yaxis=style.axis(type="category", range=[len(shown) - 0.5, -0.5], automargin=True),
+        tools=False,
         **marks,
     )
-    return figure | {"config": {"displayModeBar": False}}
 
 
 def _name(control: Control) -> str:

@@ -35,8 +35,9 @@ def diagram(
         for k, key in enumerate(keys):
             gain, off = by_name.get(key.name), key.name in skipped
             colour = _COLOURS.get(gain.verdict if gain and not off else "", style.GREY)
-            bend = 0.6 * (k - (len(keys) - 1) / 2) + 0.6 * (key.source == key.target)
-            middle = (x0 + x1) / 2 + 0.1 * (key.source == key.target), (y0 + y1) / 2 + bend
+            middle = (x0 + x1) / 2, (y0 + y1) / 2 + 0.6 * (k - (len(keys) - 1) / 2)
+            if key.source == key.target:  # A loop must stand clear of its box.
+                middle = middle[0] + 0.1, middle[1] + 0.6
             xs, ys = zip(places[key.source], middle, places[key.target], strict=True)
             dash = "dot" if off else "solid"
             lines.append(style.line(style.plain(key.name), xs, ys, colour, dash, hoverinfo="name"))

@@ -54,19 +54,23 @@ def matrix(
     """
     table = np.reshape(values, (len(values), -1))
     numbers = (k + 1 if square else "" for k in range(table.shape[1]))
-    head = "<th></th>" * by_node + "".join(f'<th scope="col">{k}</th>' for k in numbers)
+    corner = "<th></th>" if by_node else ""
+    head = corner + "".join(f'<th scope="col">{k}</th>' for k in numbers)
     body = ""
     for k, row in enumerate(table):
         mark = "picked" if k == picked else "read" if k in read else ""
-        cells = (
-            f'<td class="{mark}{" zero" * (text == "0")}">{text}</td>' for text in map(number, row)
-        )
-        label = f'<th scope="row">{k + 1}</th>' * by_node
+        cells = (_cell(number(value), mark) for value in row)
+        label = f'<th scope="row">{k + 1}</th>' if by_node else ""
         body += f"<tr>{label}{''.join(cells)}</tr>"
     return (
         f'<table class="matrix"><caption>{escape(name)}</caption>'
         f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     )
+
+
+def _cell(text: str, mark: str) -> str:
+    classes = f"{mark} zero" if text == "0" else mark
+    return f'<td class="{classes}">{text}</td>'
 
 
 def equation(*parts: str) -> str:

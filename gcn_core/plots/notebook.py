@@ -10,7 +10,7 @@ from gcn_core.experiments.diagnosis.forecast import Forecast
 from gcn_core.experiments.search.result import Search
 from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.plots import cosine, evidence, families, markup, scores, style
-from gcn_core.plots.tables import VERDICTS, model_name
+from gcn_core.plots.tables import VERDICTS, model_name, sweep_table
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.run import Run
 from gcn_core.values.graph import PARTS
@@ -50,9 +50,7 @@ def _run(run: Run) -> Card:
 
 @card.register
 def _sweep(sweep: Sweep) -> Card:
-    table = sweep.summary[["variant", "edge_noise", "depth", "val", "test", "test_std"]]
-    if not table["edge_noise"].any():
-        table = table.drop(columns="edge_noise")
+    table = sweep_table(sweep).filter(["variant", "edge_noise", "depth", "val", "test", "test_std"])
     html = markup.text(sweep.sentence, *sweep.warnings) + _first_rows(table, "summary")
     return Card(html, scores.depth(sweep) if len(table) else None)
 

@@ -11,6 +11,7 @@ from gcn_core.experiments.explain.nodes import node_labels, node_name
 from gcn_core.experiments.explain.receptive_field import HEAVIEST, ReceptiveField
 from gcn_core.plots import style
 from gcn_core.plots.panels import LEGEND, class_traces, legend_height
+from gcn_core.system.words import count_of
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
 
@@ -73,7 +74,8 @@ def growth(field: ReceptiveField, hop: int) -> style.Figure:
         margin={"l": 60, "r": 10, "t": 10, "b": 40},
         xaxis=style.axis("hops", fixedrange=True),
         yaxis=style.axis("nodes reached", fixedrange=True),
-    ) | {"config": {"displayModeBar": False}}
+        tools=False,
+    )
 
 
 def heaviest(graph: Graph, field: ReceptiveField, hop: int) -> style.Figure:
@@ -82,7 +84,7 @@ def heaviest(graph: Graph, field: ReceptiveField, hop: int) -> style.Figure:
     coloured, ranks = _coloured(graph), np.arange(len(nodes))
     labels = np.asarray(coloured.y)[nodes].tolist()
     names = [style.plain(node_name(graph, node)) for node in nodes]
-    away = [f"{k} hop{'s' * (k > 1)}" if k else "itself" for k in field.distances[nodes].tolist()]
+    away = [count_of(k, "hop") if k else "itself" for k in field.distances[nodes].tolist()]
     bars = {
         "type": "bar",
         "orientation": "h",
@@ -91,7 +93,7 @@ def heaviest(graph: Graph, field: ReceptiveField, hop: int) -> style.Figure:
         "customdata": nodes,
         "text": [f"{share:.1%}, {far}" for share, far in zip(shares, away, strict=True)],
         "textposition": "outside",
-        "hovertext": [_class_name(coloured, label, "unlabelled") for label in labels],
+        "hovertext": [_class_name(coloured, label) for label in labels],
         "hoverinfo": "text",
         "marker": {"color": [style.colour(label) for label in labels]},
         **style.columns({"id": names, "class": "hovertext", "share": "x", "distance": away}),
@@ -103,7 +105,8 @@ def heaviest(graph: Graph, field: ReceptiveField, hop: int) -> style.Figure:
         margin={"l": 60, "r": 10, "t": 0, "b": 0},
         xaxis={"visible": False, "fixedrange": True, "range": [0, 1.4 * shares.max(initial=1e-9)]},
         yaxis=style.axis(range=[HEAVIEST - 0.5, -0.5], automargin=True, fixedrange=True) | ticks,
-    ) | {"config": {"displayModeBar": False}}
+        tools=False,
+    )
 
 
 def predictions(
@@ -149,5 +152,5 @@ def _coloured(graph: Graph) -> Graph:
     return replace(graph, y=sides, classes=("user", "item"))
 
 
-def _class_name(graph: Graph, label: int, otherwise: str) -> str:
-    return style.plain(graph.classes[label]) if label >= 0 else otherwise
+def _class_name(graph: Graph, label: int) -> str:
+    return style.plain(graph.classes[label]) if label >= 0 else "unlabelled"

@@ -83,7 +83,7 @@ def portrait(graph: Graph) -> tuple[style.Figure, str]:
 def mixing(graph: Graph) -> tuple[style.Figure, str]:
     """The share of each group's edges that lead to each group: classes, or else degrees."""
     if graph.y is not None and len(graph.classes) <= MIXED_CLASSES:
-        kind = "rarest " * (graph.label_kind == "tags") + _GROUPS[graph.label_kind]
+        kind = "rarest tag" if graph.label_kind == "tags" else _GROUPS[graph.label_kind]
         group, names = graph.y, [style.plain(name) for name in graph.classes]
         text = f"A dark diagonal means that neighbours share their {kind}."
     else:

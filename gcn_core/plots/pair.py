@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-import numpy as np
 import pandas as pd
 
 from gcn_core.plots import style
+from gcn_core.plots.scores import drawn_epochs, loss_axis
 from gcn_core.settings.config import SETTINGS, applies
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.run import Run
@@ -42,31 +42,28 @@ def curves(runs: Mapping[str, Run]) -> style.Figure:
     data = []
     for (title, run), colour in zip(runs.items(), _COLOURS, strict=True):
         name, layers = style.plain(title), run.trace.layers
-        history = run.history.iloc[:: 1 + len(run.epochs) // 2000]
-        symbols = np.where(layers["kind"] == "logits", "circle-open", "circle")
+        history = drawn_epochs(run)
+        look = style.layer_dots(layers["kind"] == "logits")
         lines = (
             style.line(name, history.index, history["train_loss"], colour),
             style.line(name, history.index, history["val_score"], colour, xaxis="x2", yaxis="y2"),
             style.line(name, layers["layer"], layers["mean_cosine"], colour, xaxis="x3", yaxis="y3")
-            | {"mode": "lines+markers", "marker": {"size": 7, "symbol": symbols}},
+            | look,
         )
         data += [line | {"legendgroup": name, "showlegend": not k} for k, line in enumerate(lines)]
     metrics = " or ".join(dict.fromkeys(run.task.selector.title for run in runs.values()))
-    percent = ".0%" * all(run.task.selector.share for run in runs.values())
-    wild = any(run.history["train_loss"].max() > 100 for run in runs.values())
+    percent = ".0%" if all(run.task.selector.share for run in runs.values()) else ""
     deepest = max(len(run.trace.layers) for run in runs.values())
     return style.figure(
         data,
         280,
         xaxis=style.axis("epoch", domain=[0, 0.28]),
-        yaxis=style.axis("training loss", type="log" if wild else "linear", rangemode="tozero"),
+        yaxis=loss_axis("training loss", *runs.values()),
         xaxis2=style.axis("epoch", domain=[0.36, 0.64], anchor="y2"),
         yaxis2=style.axis(
             f"validation {metrics}", anchor="x2", tickformat=percent, rangemode="tozero"
         ),
-        xaxis3=style.axis(
-            "layer (○ output)", domain=[0.72, 1], anchor="y3", dtick=-(-deepest // 9)
-        ),
+        xaxis3=style.layer_axis(deepest, ringed=True, domain=[0.72, 1], anchor="y3"),
         yaxis3=style.axis("mean cosine", anchor="x3", autorangeoptions={"include": [0, 1]}),
         uirevision=str(list(runs)),
     )

@@ -4,6 +4,7 @@ The panels are cells of one pair of axes, with one WebGL trace a class. That dra
 faster than subplots do, and lets the legend hide a class in every panel at once.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -21,8 +22,8 @@ HALF = 0.47
 """Half a panel's height, in a cell that is 1 high."""
 LINEAR_REACH = 2.0
 """The distance from a linear panel's centre to its edge, in units of spread."""
-NARROWEST = 100
-"""The pixels that a panel's title needs."""
+WIDTH = 900
+"""The pixels that the grid is laid out for."""
 TITLE = 34
 """The pixels above a panel, however small it gets."""
 LEGEND = {"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant", "maxheight": 220}
@@ -37,20 +38,14 @@ class Marks(NamedTuple):
     neighbours: tuple[int, ...] = ()
 
 
-def panels(
-    picture: Picture,
-    width: int = 900,
-    sized: bool = False,
-    marks: Marks = Marks(),  # noqa: B008
-) -> style.Figure:
-    """A grid for ``width`` pixels.
+NO_MARKS = Marks()
 
-    UMAP fills each panel or, if ``sized``, the share of it that is the layer's spread.
-    """
+
+def panels(picture: Picture, sized: bool = False, marks: Marks = NO_MARKS) -> style.Figure:
+    """UMAP fills each panel or, if ``sized``, the share of it that is the layer's spread."""
     trace, nodes, count = picture.trace, picture.nodes, len(picture.layouts)
-    columns = max(count, 3) if count <= 6 else 5 if count <= 10 else 6 if count <= 18 else 7
-    columns = min(columns, width // NARROWEST)
-    rows, side = -(-count // columns), width / columns
+    columns = _columns(count)
+    rows, side = math.ceil(count / columns), WIDTH / columns
     down = 1 + TITLE / side
     centres = np.array([(k % columns, -(k // columns) * down) for k in range(count)])
     points = 0.97 * HALF * clouds(picture, sized) + centres[:, None]
@@ -61,7 +56,7 @@ def panels(
     dots = list(class_traces(trace, nodes, points, size, faint=bool(marks.picked)))
     for one in dots:
         one["meta"]["columns"] = table
-    legend = legend_height(dots, width) + 8 * (trace.number is not None)
+    legend = legend_height(dots, WIDTH) + (0 if trace.number is None else 8)
     places = list(zip(picture.layers, centres, strict=True))
     return style.figure(
         [*dots, *_marked(trace, nodes, points, size, marks)],
@@ -80,6 +75,14 @@ def panels(
         uirevision=count,
         meta={"method": picture.method, "epoch": trace.epoch},
     )
+
+
+def _columns(count: int) -> int:
+    if count <= 6:
+        return max(count, 3)
+    if count <= 10:
+        return 5
+    return 6 if count <= 18 else 7
 
 
 def clouds(picture: Picture, sized: bool) -> Floats:
@@ -108,7 +111,7 @@ def facts(trace: Trace, layer: int) -> str:
     if np.isnan(row["spread"]):
         return "all zeros"
     spread = f"{row['spread']:.2g}" if row["spread"] >= 0.001 else "≈ 0"
-    return f"spread {spread}" + ", logits" * (row["kind"] == "logits")
+    return f"spread {spread}, logits" if row["kind"] == "logits" else f"spread {spread}"
 
 
 def class_traces(
@@ -162,7 +165,8 @@ def _graded(trace: dict[str, Any], number: Floats, nodes: Ints, panels: int) -> 
 def legend_height(dots: list[dict[str, Any]], width: int) -> int:
     """The pixels that a legend of these classes takes below a chart. A longer one scrolls."""
     entry = 45 + 6 * max((len(one["name"]) for one in dots), default=0)
-    return min(10 + 20 * -(-len(dots) // max(width // entry, 1)), 230)
+    lines = math.ceil(len(dots) / max(width // entry, 1))
+    return min(10 + 20 * lines, 230)
 
 
 def caption(picture: Picture, sized: bool = False) -> str:

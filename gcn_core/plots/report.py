@@ -7,7 +7,6 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from gcn_core import __version__
-from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.forecast import Forecast
 from gcn_core.experiments.diagnosis.readout import LABELS_ONLY
 from gcn_core.experiments.study import Study
@@ -39,35 +38,14 @@ _COSINES = (
 
 def report(study: Study) -> str:
     run, sweep = study.run, study.sweep
-    labels = run.predicts and isinstance(run.task, LabelTask)
-    classifies = labels and not run.graph.outcome
-    number = "{:.1%}" if run.task.selector.share else "{:,.3f}"
-    activity = study.comparison.by_activity
     sections = {
-        "Why does it score as it does?": _diagnosis(study.diagnosis)
-        if run.setup.model.layered
-        else [],
+        "Why does it score as it does?": _diagnosis(study),
         "The data": _data(run.graph),
-        "Scores, beside the baselines": [
-            markup.text(study.comparison.sentence, run.describe(), run.task.visible, *run.warnings),
-            markup.table(study.comparison.readable().reset_index(), number),
-            _chart(
-                scores.curves(run), "Loss and score by epoch. The star is the epoch that is used."
-            ),
-            _chart(overview.confusion(run.confusion()), _CONFUSION) if classifies else "",
-            _chart(*truth.against_truth(run))
-            if labels and run.graph.outcome and len(run.tested[1])
-            else "",
-            "" if activity is None else markup.table(activity),
-        ],
+        "Scores, beside the baselines": _scores(study),
         "What each layer does to the nodes": _layers(run),
         "Which depth is best?": [
             markup.text(sweep.sentence),
-            _chart(
-                scores.depth(sweep),
-                f"Bars are one standard deviation over {sweep.repeats}. The dashed "
-                "line does without the graph.",
-            ),
+            _chart(scores.depth(sweep), scores.depth_caption(sweep)),
         ],
         "Forecast: what propagation alone does": _forecast(study.forecast),
         "Repeat it": [
@@ -110,6 +88,24 @@ def _data(graph: Graph) -> list[str]:
     ]
 
 
+def _scores(study: Study) -> list[str]:
+    run, comparison = study.run, study.comparison
+    number = "{:.1%}" if run.task.selector.share else "{:,.3f}"
+    parts = [
+        markup.text(comparison.sentence, run.describe(), run.task.visible, *run.warnings),
+        markup.table(comparison.readable().reset_index(), number),
+        _chart(scores.curves(run), "Loss and score by epoch. The star is the epoch that is used."),
+    ]
+    if run.predicts and isinstance(run.task, LabelTask):
+        if not run.graph.outcome:
+            parts.append(_chart(overview.confusion(run.confusion()), _CONFUSION))
+        elif len(run.tested[1]):
+            parts.append(_chart(*truth.against_truth(run)))
+    if (activity := comparison.by_activity) is not None:
+        parts.append(markup.table(activity))
+    return parts
+
+
 def _layers(run: Run) -> list[str]:
     if not run.setup.model.layered:
         return [markup.text(run.setup.model.no_layers)]
@@ -133,21 +129,23 @@ def _forecast(found: Forecast | None) -> list[str]:
     ]
 
 
-def _diagnosis(diagnosis: Diagnosis | None) -> list[str]:
-    if diagnosis is None:
+def _diagnosis(study: Study) -> list[str]:
+    if not study.run.setup.model.layered:
+        return []
+    if (diagnosis := study.diagnosis) is None:
         return [markup.text(LABELS_ONLY)]
     number = "{:.1%}" if diagnosis.evidence.metric.share else "{:.3f}"
-    return [
+    parts = [
         _chart(evidence.controls(diagnosis), evidence.CAPTION),
         markup.heading(VERDICTS[diagnosis.verdict or "inconclusive"]),
         markup.text(diagnosis.summary, MEANINGS.get(diagnosis.verdict or "", "")),
         *(_chart(*picture) for picture in squeeze.pictures(diagnosis.squeeze)),
         markup.bullets(finding.text for finding in diagnosis.findings),
         markup.table(diagnosis.controls, number),
-        markup.text(diagnosis.advice) + markup.table(remedy_table(diagnosis), number)
-        if diagnosis.remedies
-        else "",
     ]
+    if diagnosis.remedies:
+        parts += [markup.text(diagnosis.advice), markup.table(remedy_table(diagnosis), number)]
+    return parts
 
 
 def _chart(figure: style.Figure, caption: str) -> str:

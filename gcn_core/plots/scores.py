@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gcn_core.experiments.diagnosis.forecast import Forecast
 from gcn_core.experiments.sweep.result import BASELINE, Sweep
@@ -15,12 +16,23 @@ from gcn_core.tasks.metrics import metric_named
 from gcn_core.training.run import Run
 from gcn_core.trials.rivals import TITLES
 
+MOST_EPOCHS = 2000
 _PARTS = {"train": ("training", style.BLUE), "val": ("validation", style.ORANGE)}
+
+
+def drawn_epochs(run: Run) -> pd.DataFrame:
+    """The history, thinned out evenly if it is very long."""
+    return run.history.iloc[:: 1 + len(run.epochs) // MOST_EPOCHS]
+
+
+def loss_axis(title: str, *runs: Run) -> dict[str, Any]:
+    wild = any(run.history["train_loss"].max() > 100 for run in runs)
+    return style.axis(title, type="log" if wild else "linear", rangemode="tozero")
 
 
 def curves(run: Run, baseline: float | None = None) -> style.Figure:
     """Loss and score by epoch. ``baseline`` is the graphless model's, on validation data."""
-    history = run.history.iloc[:: 1 + len(run.epochs) // 2000]
+    history = drawn_epochs(run)
     data = []
     for part, (name, colour) in _PARTS.items():
         loss, score = (
@@ -35,12 +47,11 @@ def curves(run: Run, baseline: float | None = None) -> style.Figure:
     best = [run.epochs[run.epoch].val_score]
     data.append(style.star("best epoch", [run.epoch], best, xaxis="x2", yaxis="y2"))
     scale: dict[str, Any] = {"rangemode": "tozero"} if run.graph.users else {"range": [0, 1.04]}
-    wild = history["train_loss"].max() > 100
     return style.figure(
         data,
         230,
         xaxis=style.axis("epoch", domain=[0, 0.46], range=span),
-        yaxis=style.axis("loss", type="log" if wild else "linear", rangemode="tozero"),
+        yaxis=loss_axis("loss", run),
         xaxis2=style.axis("epoch", domain=[0.55, 1], range=span, anchor="y2"),
         yaxis2=score_axis(run.setup.epoch_metric, anchor="x2", **scale),
     )
@@ -55,7 +66,9 @@ def tried(
 ) -> style.Figure:
     """Validation scores by depth, for each recipe. The first has a large dot at ``now``."""
     # One step a doubling, as on a logarithmic axis, but with a place for depth 0.
-    ticks = [0] * any(0 in line for line in lines.values()) + [1, 2, 4, 8, 16, 32, 64]
+    ticks = [1, 2, 4, 8, 16, 32, 64]
+    if any(0 in line for line in lines.values()):
+        ticks.insert(0, 0)
 
     def place(depths: Any) -> Any:
         return np.log2(np.maximum(depths, 0.5))
@@ -65,11 +78,7 @@ def tried(
     for number, (name, scores) in enumerate(lines.items()):
         depths = sorted(scores)
         current = np.array([not number and depth == now for depth in depths], bool)
-        marker = {
-            "size": np.where(current, 13, 7),
-            "opacity": 1,
-            "line": {"width": 0},
-        }
+        marker = {"size": np.where(current, 13, 7), "opacity": 1, "line": {"width": 0}}
         look = {"mode": "lines+markers", "marker": marker, "text": depths, **style.columns(table)}
         look["hovertemplate"] = "depth %{text}: %{y}"
         y = [scores[depth] for depth in depths]
@@ -101,17 +110,19 @@ def depth(sweep: Sweep, part: str = "test", measure: str = "mean_cosine") -> sty
             style.line(name, x, rows[measure], colour, yaxis="y2", showlegend=False, **shared),
         ]
     if len(sweep.baseline):
-        data.append(
-            _level(
-                sweep.baseline_title,
-                [str(d) for d in sorted(set(depths))],
-                sweep.baseline[part].mean(),
-            )
-        )
+        x = [str(depth) for depth in sorted(set(depths))]
+        data.append(_level(sweep.baseline_title, x, sweep.baseline[part].mean()))
     if best := sweep.best:
         data.append(style.star("best on validation", [str(best["depth"])], [best[part]]))
     score = score_axis(sweep.metric, part)
     return _score_above(data, "depth", depths, score, measure_axis(measure))
+
+
+def depth_caption(sweep: Sweep) -> str:
+    return (
+        f"Bars are one standard deviation over {sweep.repeats}. The dashed line does without the "
+        "graph. The lower chart measures the layer before the output."
+    )
 
 
 def forecast(found: Forecast) -> style.Figure:

@@ -1,5 +1,6 @@
 """One measure of smoothness against depth, layer or epoch; and influence against distance."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,11 @@ def series(sweep: Sweep) -> list[tuple[str, str, pd.DataFrame]]:
     """The name, colour and rows of the summary for each line of a sweep's charts."""
     groups = sweep.summary.groupby(["variant", "edge_noise"], sort=False)
     return [
-        (style.plain(variant) + f", {noise:.0%} edge noise" * bool(noise), style.colour(k), rows)
+        (
+            style.plain(f"{variant}, {noise:.0%} edge noise" if noise else variant),
+            style.colour(k),
+            rows,
+        )
         for k, ((variant, noise), rows) in enumerate(groups)
     ]
 
@@ -49,13 +54,9 @@ def by_layer(layers: pd.DataFrame, measure: str) -> style.Figure:
     if measure not in layers:
         raise InputError(f"This trace was saved without {measure}. Record it again.")
     logits = layers["kind"] == "logits"
-    marker = {"size": np.where(logits, 9, 5), "symbol": np.where(logits, "circle-open", "circle")}
-    look = {"mode": "lines+markers", "marker": marker, "text": [*map(style.plain, layers["name"])]}
+    look = style.layer_dots(logits) | {"text": [*map(style.plain, layers["name"])]}
     curve = style.line(SMOOTHNESS[measure], layers["layer"], layers[measure], style.BLUE) | look
-    title = "layer" + " (○ output)" * bool(logits.any())
-    return style.figure(
-        [curve], HEIGHT, xaxis=style.axis(title, dtick=-(-len(layers) // 9)), yaxis=y
-    )
+    return style.figure([curve], HEIGHT, xaxis=style.layer_axis(len(layers), logits.any()), yaxis=y)
 
 
 def by_epoch(table: pd.DataFrame, measure: str) -> style.Figure:
@@ -81,7 +82,7 @@ def influence(table: pd.DataFrame) -> style.Figure:
         | {"marker": {"color": colour}}
         for name, (shares, colour) in columns.items()
     ]
-    x = style.axis("distance in hops", dtick=-(-len(table) // 17))
+    x = style.axis("distance in hops", dtick=math.ceil(len(table) / 17))
     return style.figure(data, 280, xaxis=x, yaxis=style.axis("share", tickformat=".0%"))
 
 

@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,8 @@ def shortened(text: str, longest: int) -> str:
     return plain(text if len(text) <= longest else f"{text[: longest - 1]}…")
 
 
-def figure(data: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+def figure(data: list[dict[str, Any]], height: int, tools: bool = True, **layout: Any) -> Figure:
+    """Without ``tools`` it has no buttons for zooming and panning."""
     defaults = {
         "height": height,
         "margin": {"l": 55, "r": 10, "t": 30, "b": 45},
@@ -69,7 +71,8 @@ def figure(data: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
         "hoverlabel": {"bgcolor": "white", "font": {"color": "#222"}, "namelength": -1},
         "uirevision": "kept",  # Zoom and hidden series outlive a redraw.
     }
-    return {"data": data, "layout": defaults | layout}
+    config = {} if tools else {"config": {"displayModeBar": False}}
+    return {"data": data, "layout": defaults | layout, **config}
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
@@ -104,6 +107,17 @@ def columns(sources: dict[str, Any]) -> dict[str, Any]:
     points. In a heatmap a list follows the rows, and ``{"across": list}`` the columns.
     """
     return {"meta": {"columns": sources}}
+
+
+def layer_axis(count: int, ringed: bool, **options: Any) -> dict[str, Any]:
+    """Whole numbers, at most nine. ``ringed`` says that ``layer_dots`` has marked an output."""
+    return axis("layer (○ output)" if ringed else "layer", dtick=math.ceil(count / 9), **options)
+
+
+def layer_dots(logits: Any) -> dict[str, Any]:
+    """Add this to a line over layers. Logits get a ring, as they do not compare with the rest."""
+    marker = {"size": np.where(logits, 9, 5), "symbol": np.where(logits, "circle-open", "circle")}
+    return {"mode": "lines+markers", "marker": marker}
 
 
 def doubling_axis(title: str, values: Any, **options: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
 from gcn_core.experiments.diagnosis.remedies import STAY
+from gcn_core.experiments.sweep.result import Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
 from gcn_core.models import model_named
 from gcn_core.settings.config import Config, applies
@@ -83,7 +84,8 @@ def model_name(config: Config) -> str:
         return model.title
     if config.depth or not model.layered:
         modern = config.self_path and config.dense_head and config.layer_norm == "batch"
-        name = f"{config.depth}-{model.step} {'modern ' * modern}{model.title}"
+        title = f"modern {model.title}" if modern else model.title
+        name = f"{config.depth}-{model.step} {title}"
         return f"{name} with a virtual node" if config.virtual_node else name
     return "ComplEx" if task_named(config.task).baseline == "complex" else "Matrix factorisation"
 
@@ -96,6 +98,12 @@ def counts(summary: dict[str, Any]) -> dict[str, str]:
 def explain_remedies(names: Iterable[str]) -> str:
     """What those of ``names`` that are remedies do."""
     return "; ".join(f"{name} {_REMEDIES[name]}" for name in names if name in _REMEDIES)
+
+
+def sweep_table(sweep: Sweep) -> pd.DataFrame:
+    """The summary, without its column of noise where no edge was damaged."""
+    summary = sweep.summary
+    return summary if summary["edge_noise"].any() else summary.drop(columns="edge_noise")
 
 
 def remedy_table(diagnosis: Diagnosis) -> pd.DataFrame:

@@ -53,15 +53,16 @@ def _numbers(run: Run, task: LabelTask, target: Number) -> tuple[style.Figure, s
     }
     name, logs = style.plain(target.names[0]), target.shift is not None
     scale = {"type": "log" if logs else "linear"}
+    placed = true[true > 0] if logs else true
     figure = style.figure(
-        [_diagonal(true[(true > 0) | (not logs)].min(initial=true.max()), true.max()), dots],
+        [_diagonal(placed.min(initial=true.max()), true.max()), dots],
         340,
         showlegend=False,
         xaxis=style.axis(f"true {name}", **scale),
         yaxis=style.axis(f"predicted {name}", **scale),
     )
     some = f"A sample of {DRAWN:,} of the" if len(cases) < len(tested) else "The"
-    zeros = " Zeros have no place on these axes." * bool(logs and not true.all())
+    zeros = " Zeros have no place on these axes." if logs and not true.all() else ""
     return figure, f"{some} test {task.unit}. On the dashed line a prediction is exact.{zeros}"
 
 

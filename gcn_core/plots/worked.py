@@ -39,7 +39,8 @@ def arrows(a: Floats, picked: int) -> style.Figure:
         yaxis=fixed | {"scaleanchor": "x"},
         annotations=[_arrow(places[i], places[j], i == picked) for i, j in edges if i != j],
         shapes=[_loop(places[i], i == picked) for i, j in edges if i == j],
-    ) | {"config": {"displayModeBar": False}}
+        tools=False,
+    )
 
 
 def _arrow(tail: Floats, head: Floats, marked: bool) -> dict[str, Any]:
@@ -73,4 +74,5 @@ def agreement(mean_cosines: Floats, hop: int) -> style.Figure:
         showlegend=False,
         xaxis=style.axis("hops", fixedrange=True),
         yaxis=style.axis("mean cosine", fixedrange=True),
-    ) | {"config": {"displayModeBar": False}}
+        tools=False,
+    )

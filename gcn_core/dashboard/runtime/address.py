@@ -148,8 +148,8 @@ def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
                 return value
         except ValueError:
             pass
-        whole = "whole " * (kind is int)
-        raise InputError(f"{text!r} is not a {whole}number from {low:,} to {high:,}.")
+        wanted = "a whole number" if kind is int else "a number"
+        raise InputError(f"{text!r} is not {wanted} from {low:,} to {high:,}.")
 
     return number
 

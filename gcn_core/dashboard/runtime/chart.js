@@ -13,10 +13,8 @@ async function draw(plot) {
       layout.font.color = plot.drawn.colour;
       plot.style.minHeight = `${layout.height}px`;
       await window.Plotly.react(plot, data, layout, config);
-      for (const event of ["plotly_click", "plotly_selected"]) {
-        plot.removeAllListeners(event);
-        plot.on(event, (found) => pick(plot, found));
-      }
+      plot.removeAllListeners("plotly_click");
+      plot.on("plotly_click", (found) => pick(plot, found));
     }
   } finally {
     plot.drawing = false;
@@ -28,8 +26,6 @@ function pick(plot, found) {
   const node = ({ customdata, data: { meta }, pointNumber }) =>
     customdata ?? meta?.nodes?.[pointNumber % meta.nodes.length];
   const nodes = new Set((found?.points ?? []).map(node).filter((one) => one !== undefined));
-  // The server marks the nodes in every panel, so Plotly's own marks in one must go.
-  if (found?.lassoPoints) window.Plotly.update(plot, { selectedpoints: [null] }, { selections: [] });
   if (nodes.size) plot.pick([...nodes]);
 }
 

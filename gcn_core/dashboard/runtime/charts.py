@@ -40,12 +40,9 @@ def _source(*names: str) -> str:
 
 
 def encode(figure: style.Figure) -> bytes:
-    lasso = figure["layout"].get("dragmode") == "lasso"
-    removed = ["toImage", "select2d", *["lasso2d"] * (not lasso)]
-    own = {"responsive": False, "modeBarButtonsToRemove": removed}
-    return style.to_json(
-        figure | {"config": style.CONFIG | figure.get("config", {}) | own}
-    ).encode()
+    own = {"responsive": False, "modeBarButtonsToRemove": ["toImage", "select2d", "lasso2d"]}
+    config = style.CONFIG | figure.get("config", {}) | own
+    return style.to_json(figure | {"config": config}).encode()
 
 
 def once(key: str, make: Callable[..., Any], *arguments: Any) -> bytes:
@@ -60,8 +57,8 @@ def once(key: str, make: Callable[..., Any], *arguments: Any) -> bytes:
 def chart(key: str, figure: style.Figure | bytes | None, on_pick: OnPick | None = None) -> None:
     """Draw or redraw the chart named ``key``. None dims what it last showed.
 
-    A click or a lasso passes its points' nodes to ``on_pick``, before the rerun. A trace names them
-    in ``customdata`` or ``meta.nodes``.
+    A click passes its point's node to ``on_pick``, before the rerun. A trace names its nodes in
+    ``customdata`` or ``meta.nodes``.
     """
     js, css = _source("chart_files.js", "chart.js"), _source("chart.css")
     _mount(

@@ -32,10 +32,8 @@ def curves(session: Session) -> dict[Config, dict[int, float]]:
     """Scores by depth, for the session's recipe and then the latest others that compare with it."""
     found: dict[Config, dict[int, float]] = {session.config.recipe: {}}
     for (_, graph, _), score in session.jobs.caches.results.items(session.visitor, "score"):
-        comparable = graph == session.loaded.key and _JUDGED(score.config) == _JUDGED(
-            session.config
-        )
-        if comparable and applies("depth", vars(score.config)):
+        judged_alike = _JUDGED(score.config) == _JUDGED(session.config)
+        if graph == session.loaded.key and judged_alike and applies("depth", vars(score.config)):
             found.setdefault(score.config.recipe, {})[score.config.depth] = score.val
     return dict(list(found.items())[:MOST_CURVES])
 

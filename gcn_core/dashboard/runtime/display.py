@@ -90,8 +90,10 @@ def in_controls(text: str) -> str:
         label = f"“{control(name)}”"
         if word in _CHOICES.get(name, ()):
             return f"{label} set to “{TASKS[word] if name == 'task' else word}”"
-        rest = f" {word}" if word else closing * found[0].startswith("-")
-        return label + rest
+        if word:
+            return f"{label} {word}"
+        # The bracket stays only if its opening one was no part of the match.
+        return label + closing if found[0].startswith("-") else label
 
     return _FLAG.sub(renamed, text)
 
@@ -117,6 +119,11 @@ def score_table(table: pd.DataFrame, *plain: str, metric: str = "accuracy") -> N
         for name in shares.columns
     }
     st.dataframe(table.assign(**shares), hide_index=True, column_config=formats, placeholder="–")
+
+
+def table_height(rows: int, row_height: int = 35) -> int:
+    """The pixels that show so many rows below the header."""
+    return 38 + rows * row_height
 
 
 def duration(seconds: float) -> str:

@@ -95,7 +95,7 @@ def _read_widgets_in_turn() -> None:
             begin(safe, *widgets, **options)
 
     SafeSessionState.__init__ = sharing  # type: ignore[assignment]
-    SafeSessionState.on_script_will_rerun = beginning  # type: ignore[method-assign]
+    SafeSessionState.on_script_will_rerun = beginning  # type: ignore[assignment]
 
 
 def _wait_for_slow_browsers() -> None:

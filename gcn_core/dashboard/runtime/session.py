@@ -9,8 +9,8 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance, server, storage, visitor
 from gcn_core.dashboard.runtime import address, patches
 from gcn_core.dashboard.runtime.address import OWN_FILES, Choices
-from gcn_core.dashboard.runtime.caches import Caches
-from gcn_core.dashboard.runtime.jobs import Jobs, Work
+from gcn_core.dashboard.runtime.caches import Caches, Key
+from gcn_core.dashboard.runtime.jobs import Job, Jobs, Work
 from gcn_core.dashboard.runtime.upload import LoadedGraph, Upload
 from gcn_core.loading.bundled import load
 from gcn_core.models import model_named
@@ -92,6 +92,10 @@ class Session:
             if not loaded.dataset:
                 latest[id(loaded.upload.files) if loaded.upload else loaded.key] = loaded
         return sorted(latest.values(), key=lambda loaded: -loaded.arrived)
+
+    def earlier(self, name: str) -> list[tuple[Key, Job[Any]]]:
+        """``Jobs.results``, for the graph in use."""
+        return [(key, job) for key, job in self.jobs.results(name) if key[0] == self.loaded.key]
 
     def use(self, loaded: LoadedGraph) -> None:
         if not loaded.dataset:  # No address can hold this graph, so the server does.

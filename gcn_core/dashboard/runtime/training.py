@@ -96,8 +96,8 @@ def train_baseline(graph: Graph, config: Config, tuned: tuple[str, ...]) -> Iter
 
 
 def _progress(asked: Config, run: Run) -> Progress:
-    epochs = run.progress.total
-    text = f"Training: epoch {int(run.trained)} of {'at most ' * bool(asked.patience)}{epochs}"
+    of = "of at most" if asked.patience else "of"
+    text = f"Training: epoch {int(run.trained)} {of} {run.progress.total}"
     if not run.epochs:
         text += ", preparing the graph"
     elif run.under_way is not None:

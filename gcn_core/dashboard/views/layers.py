@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from gcn_core.dashboard.runtime.address import LAYERS, PANELS
+from gcn_core.dashboard.runtime.address import PANELS
 from gcn_core.dashboard.runtime.charts import OnPick, chart, once, show_stage
 from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.frames import Frame, umap_frames
@@ -62,7 +62,8 @@ class Pictures:
         if self.umap is None or self.umap.error:
             return self.umap.error if self.umap else ""
         if frame := self.umap.latest:
-            return "The final picture is being fitted." * (self.linear.finished and not frame.final)
+            outdated = self.linear.finished and not frame.final
+            return "The final picture is being fitted." if outdated else ""
         if shared_worker().ready.is_set():
             return "PCA stands in while UMAP is fitted."
         return "PCA stands in while UMAP starts, which takes a minute the first time."
@@ -90,7 +91,7 @@ def switches(session: Session, layers: bool = True) -> None:
         **mirror("panels_view", view, lambda new: session.choose(panels=new)),
     )
     if layers:
-        common = mirror("layers", every, lambda on: session.choose(layers=LAYERS[on]))
+        common = mirror("layers", every, lambda on: session.choose(layers="all" if on else "row"))
         st.toggle("All layers", every, **common)
 
 
@@ -105,7 +106,7 @@ def sentence(trace: Trace | None) -> None:
 def perform(
     acts: Sequence[Act],
     sized: bool,
-    marks: panels.Marks = panels.Marks(),  # noqa: B008
+    marks: panels.Marks = panels.NO_MARKS,
     on_pick: OnPick | None = None,
     key: str = "stage",
 ) -> None:
@@ -122,11 +123,11 @@ def _scenes(acts: Sequence[Act], sized: bool, marks: panels.Marks) -> bytes:
     return stage.encode(scenes).encode()
 
 
-def every_panel(pictures: Pictures, marks: panels.Marks = panels.Marks()) -> None:  # noqa: B008
+def every_panel(pictures: Pictures, marks: panels.Marks = panels.NO_MARKS) -> None:
     """The strip as one figure, which can be saved."""
     figure = None
     if frame := pictures.frame:
-        figure = once("panels", panels.panels, frame.picture, 900, pictures.sized, marks)
+        figure = once("panels", panels.panels, frame.picture, pictures.sized, marks)
     chart("panels", figure)
 
 

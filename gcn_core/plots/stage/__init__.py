@@ -46,7 +46,7 @@ def scene(
     picture: Picture,
     sized: bool = True,
     graph: Graph | None = None,
-    marks: panels.Marks = panels.Marks(),  # noqa: B008
+    marks: panels.Marks = panels.NO_MARKS,
     title: str = "",
 ) -> Scene:
     """With the trace's ``graph``, hovering a node draws its edges."""

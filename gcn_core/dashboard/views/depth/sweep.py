@@ -17,7 +17,7 @@ from gcn_core.dashboard.views.depth import plan
 from gcn_core.experiments.sweep.grid import estimate, run_sweep
 from gcn_core.experiments.sweep.result import BASELINE, Sweep
 from gcn_core.measures.smoothness import SMOOTHNESS
-from gcn_core.plots import scores
+from gcn_core.plots import scores, tables
 from gcn_core.system.errors import InputError
 from gcn_core.system.words import count_of
 
@@ -48,8 +48,8 @@ def show(session: Session) -> None:
 def _earlier(session: Session) -> None:
     """The last finished sweep that has the current settings in it, as after taking its winner."""
     own = session.config.recipe
-    for (graph, _, command), job in session.jobs.results("sweep"):
-        if graph == session.loaded.key and (result := job.result):
+    for (_, _, command), job in session.earlier("sweep"):
+        if result := job.result:
             variants = {cell.config for cell in result.cells if cell.name != BASELINE}
             if any(config.recipe == own for config in variants):
                 st.subheader("Your last sweep that included these settings", anchor=False)
@@ -66,16 +66,12 @@ def _estimate(planned: Sweep) -> None:
 
 
 def _chart(session: Session, result: Sweep) -> None:
-    done, total = len(result.finished), len(result.cells)
-    st.markdown(
-        f"Done: {count_of(total, 'run')}. " * (done == total)
-        + f"**{literal(result.sentence)}**" * bool(result.sentence)
-    )
+    text = f"**{literal(result.sentence)}**" if result.sentence else ""
+    if len(result.finished) == len(result.cells):
+        text = f"Done: {count_of(len(result.cells), 'run')}. {text}"
+    st.markdown(text)
     chart("depth_chart", once("depth_chart", scores.depth, result, "test", session.choices.measure))
-    st.caption(
-        f"Bars are one standard deviation over {result.repeats}. The dashed line does without "
-        "the graph. The lower chart measures the layer before the output."
-    )
+    st.caption(scores.depth_caption(result))
 
 
 def _outcome(session: Session, result: Sweep, command: str) -> None:
@@ -102,12 +98,7 @@ def _outcome(session: Session, result: Sweep, command: str) -> None:
         st.caption(
             "The baseline here shares the model's settings; the one on Train was tuned apart."
         )
-    summary = result.summary
-    score_table(
-        summary.drop(columns=[] if summary["edge_noise"].any() else "edge_noise"),
-        *SMOOTHNESS,
-        metric=result.metric,
-    )
+    score_table(tables.sweep_table(result), *SMOOTHNESS, metric=result.metric)
     st.subheader("Repeat it from the command line", anchor=False)
     st.container(key="sweep_command").code(command, "bash", wrap_lines=True)
     where = "" if session.loaded.dataset else " Run it in the folder that holds your files."

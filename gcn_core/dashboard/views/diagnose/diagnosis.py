@@ -74,13 +74,10 @@ def _work(
     return Work(name, (session.loaded.key, config, how), start, title, "results")
 
 
-def _earlier(session: Session, name: str) -> list[Diagnosis]:
-    found = session.jobs.results(name)
-    return [job.latest for key, job in found if key[0] == session.loaded.key and job.latest]
-
-
 def _origin(session: Session) -> Diagnosis | None:
-    for tried in _earlier(session, "remedies"):
+    """The diagnosis of another model, among whose remedies the session's model is."""
+    for _, job in session.earlier("remedies"):
+        tried = cast(Diagnosis, job.latest)
         if tried.config != session.config and session.config in (r.config for r in tried.remedies):
             return tried
     return None
@@ -94,10 +91,7 @@ def _others(session: Session) -> None:
         session.choose(seeds=seeds)
         st.session_state["diagnosis_budget"] = budget
 
-    jobs = session.jobs.results("diagnosis")
-    finished = [
-        (key, job.result) for key, job in jobs if key[0] == session.loaded.key and job.result
-    ]
+    finished = [(key, job.result) for key, job in session.earlier("diagnosis") if job.result]
     if not finished:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -138,12 +132,9 @@ def _remedies(session: Session, tried: Diagnosis) -> None:
     refusals = {r.name: allowance.refusal(session.graph, r.config) for r in tried.remedies}
     with st.container(horizontal=True):
         for remedy in tried.remedies:
-            label, won = f"Apply: {remedy.name}", tried.advice and remedy is tried.remedies[0]
             if not refusals[remedy.name]:
-                apply, look = (
-                    partial(_apply, session, remedy.config),
-                    "primary" if won else "secondary",
-                )
+                label, apply = f"Apply: {remedy.name}", partial(_apply, session, remedy.config)
+                look = "primary" if tried.advice and remedy is tried.remedies[0] else "secondary"
                 navigation.button(label, "train", apply, key=label, type=look)
     for name, refusal in refusals.items():
         if refusal:

@@ -21,7 +21,7 @@ def show(session: Session, node: int) -> None:
         return
     graph, work = session.graph, model_work(session)
     st.subheader(literal(f"What the {model_name(session.config)} listens to"), anchor=False)
-    button = "Train it" * (graph.num_nodes + graph.num_edges > UNASKED_SIZE)
+    button = "Train it" if graph.num_nodes + graph.num_edges > UNASKED_SIZE else ""
     training = panel.follow(session.jobs, work, button=button)
     if training and training.result:
         run = training.result.run

@@ -22,6 +22,7 @@ from gcn_core.plots import one_node
 from gcn_core.settings.config import Config
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
+from gcn_core.system.words import count_of
 from gcn_core.tasks import task_named
 from gcn_core.values.graph import Graph
 
@@ -102,10 +103,10 @@ def _draw(
 
 def _sentence(graph: Graph, field: ReceptiveField, hop: int) -> str:
     step, total = field.hops[hop], graph.num_nodes
+    name = node_name(graph, field.node)
     text = (
-        f"Within {hop} hop{'s' * (hop > 1)}, {'node ' * (not graph.users)}"
-        f"{node_name(graph, field.node)} reaches {step.reached:,} of the {total:,} nodes, itself "
-        "included."
+        f"Within {count_of(hop, 'hop')}, {name if graph.users else f'node {name}'} reaches "
+        f"{step.reached:,} of the {total:,} nodes, itself included."
     )
     if not len(step.heaviest):
         return f"{text} Its row of Âᵏ is all zeros: nothing arrives over exactly so many edges."

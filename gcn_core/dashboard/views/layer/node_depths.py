@@ -57,7 +57,7 @@ def predictions(session: Session, node: int) -> None:
     key = (session.loaded.key, config.recipe, *depths)
     start = partial(predict_at_depths, graph, config, depths)
     large = graph.num_nodes + graph.num_edges > UNASKED_SIZE
-    button = f"Train {len(depths)} models, one a depth" * large
+    button = f"Train {len(depths)} models, one a depth" if large else ""
     panel.follow(session.jobs, Work("depths", key, start, "series of depths"), draw, button)
     st.page_link(navigation.page("depth"), label="Which depth is best over all nodes?")
 

@@ -108,10 +108,11 @@ def _row(kept: Kept) -> dict[str, Any]:
         return row
     header, changes = kept.header, shortest_settings(kept.config).items()
     metric = metric_named(header["metric"])
-    untrained = not any(fold["epoch"] for fold in header["folds"])
+    model = model_name(kept.config)
+    trained = any(fold["epoch"] for fold in header["folds"])
     return row | {
         "graph": header["graph"],
-        "model": model_name(kept.config) + " (untrained)" * untrained,
+        "model": model if trained else f"{model} (untrained)",
         "metric": metric.title,
         **{part: metric.write(header["scores"][part][metric.name]) for part in ("val", "test")},
         "settings": ", ".join(f"{k}={v}" for k, v in changes if k not in ("model", "depth")),

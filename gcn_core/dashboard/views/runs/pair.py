@@ -9,7 +9,7 @@ import streamlit as st
 from gcn_core.dashboard.hosting.kept_runs import Kept, opened
 from gcn_core.dashboard.runtime import navigation, panel
 from gcn_core.dashboard.runtime.charts import chart
-from gcn_core.dashboard.runtime.display import literal, score_table
+from gcn_core.dashboard.runtime.display import literal, score_table, table_height
 from gcn_core.dashboard.runtime.frames import still
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
@@ -111,9 +111,8 @@ def _tables(runs: dict[str, Run]) -> None:
     if changed.empty:
         right.caption("The settings are the same.")
     else:
-        right.dataframe(
-            changed.reset_index(), hide_index=True, height=min(len(changed), 6) * 35 + 38
-        )
+        height = table_height(min(len(changed), 6))
+        right.dataframe(changed.reset_index(), hide_index=True, height=height)
 
 
 def _split(run: Run) -> list[object]:

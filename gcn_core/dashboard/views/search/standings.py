@@ -32,7 +32,7 @@ AROUND = " Your layer {} is chosen on Train, so only it and models without the g
 def show(session: Session) -> None:
     about, time = st.columns([6, 1], vertical_alignment="bottom")
     own = isinstance(session.config.model, OwnLayer)
-    about.caption(ABOUT + literal(AROUND.format(session.model.title)) * own)
+    about.caption(ABOUT + literal(AROUND.format(session.model.title)) if own else ABOUT)
     budget = session.choices.budget
     offered = sorted(s for s in {*BUDGETS, budget} if s <= allowance.most_seconds())
     common = choice(session, "budget", budget)

@@ -13,6 +13,7 @@ from gcn_core.dashboard.runtime.widgets import mirror, told_apart
 from gcn_core.loading.bundled import DATASETS, load
 from gcn_core.settings import serving
 from gcn_core.system.places import APP_FOLDER
+from gcn_core.system.words import count_of
 
 FILES = ("edges", "nodes", "tables")
 RARER_FILES = ("features", "items", "test_edges")
@@ -141,8 +142,7 @@ def _outcome(session: Session) -> None:
         panel.follow(session.jobs, session.reading())
     elif session.loaded.upload:
         label = next((role.column for role in report.roles if role.option == "label"), None)
-        facts = f"{session.graph.num_nodes:,} nodes" + f", labelled by {label}" * bool(label)
-        st.caption(literal(f"{facts}."))
-        count = len(report.warnings)
-        warned = f":orange[**See {count} warning{'s' * (count > 1)} on how it was read**]"
-        st.page_link(data, label=warned if count else "Check how it was read")
+        nodes = count_of(session.graph.num_nodes, "node")
+        st.caption(literal(f"{nodes}, labelled by {label}." if label else f"{nodes}."))
+        warned = f":orange[**See {count_of(len(report.warnings), 'warning')} on how it was read**]"
+        st.page_link(data, label=warned if report.warnings else "Check how it was read")

@@ -43,8 +43,9 @@ _WORDS = {
 def show(session: Session, depth: bool = True) -> None:
     """All settings; without ``depth`` for a page that varies it itself."""
     with st.sidebar:
-        for name in SHOWN[not depth :]:
-            _widget(session, name)
+        for name in SHOWN:
+            if depth or name != "depth":
+                _widget(session, name)
         more = st.expander("More settings", key="more_settings", on_change="rerun")
         if not more.open:
             return
@@ -91,7 +92,7 @@ def _widget(session: Session, name: str) -> None:
     common["disabled"] = not applies(name, vars(session.config))
     if name == "depth":
         least = limits(name, task, session.config.model)[0]
-        st.select_slider(label, sorted({*DEPTHS[least:], value}), value, **common)
+        st.select_slider(label, sorted(d for d in {*DEPTHS, value} if d >= least), value, **common)
     elif name == "hidden":
         st.select_slider(label, sorted({*WIDTHS, value}), value, **common)
     elif name == "adjacency_norm":

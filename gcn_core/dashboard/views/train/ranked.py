@@ -10,7 +10,7 @@ import streamlit as st
 from gcn_core.dashboard.hosting import allowance
 from gcn_core.dashboard.runtime import panel
 from gcn_core.dashboard.runtime.charts import chart
-from gcn_core.dashboard.runtime.display import control, literal, message
+from gcn_core.dashboard.runtime.display import control, literal, message, table_height
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
@@ -51,9 +51,11 @@ def new_files(session: Session, run: Run, task: LabelTask) -> None:
     st.caption(
         "Score other files, such as next month's. They need the same columns, but no labels."
     )
-    parts = ["edges", "nodes", *["features"] * ("features" in run.graph.report.arguments)]
+    parts = ["edges", "nodes"]
     if run.graph.keyed or run.graph.schema.smiles:
         parts = ["tables"]
+    elif "features" in run.graph.report.arguments:
+        parts.append("features")
     boxes = zip(parts, st.columns(len(parts)), strict=True)
     chosen = {
         part: box.file_uploader("New rows", key="new_tables", accept_multiple_files=True)
@@ -82,7 +84,8 @@ def reasons(session: Session, run: Run, id: str) -> None:
             hide_index=True,
             column_config=signed,
         )
-        st.caption(literal(reasons_of(run).caption + f" {UNTRAINED}" * run.untrained))
+        caption = reasons_of(run).caption
+        st.caption(literal(f"{caption} {UNTRAINED}" if run.untrained else caption))
 
     work = Work("reasons", (model_work(session).key, id), lambda: [run.explain(id)], "explanation")
     panel.follow(session.jobs, work, draw, patience=0.5)
@@ -113,10 +116,9 @@ def _follow(
     job = panel.follow(session.jobs, work, _draw, button, patience=0.5)
     if job and not job.running and (listed := job.latest):
         with st.container(horizontal=True, key=f"files_{name}"):
-            for label, table in (("This list", listed.table), ("All predictions", listed.every)):
-                if table is not None:
-                    file = f"{name}{'_all' * (table is listed.every)}.csv"
-                    download_table(label, table.copy, file, key=file)
+            download_table("This list", listed.table.copy, f"{name}.csv", key=f"{name}.csv")
+            if listed.every is not None:
+                download_table("All predictions", listed.every.copy, f"{name}_all.csv")
 
 
 def _draw(listed: Listed) -> None:
@@ -125,7 +127,7 @@ def _draw(listed: Listed) -> None:
     columns: dict[Any, Any] = {"probability": st.column_config.NumberColumn(format="percent")}
     columns |= {"of": None, "reasons": st.column_config.TextColumn(width=680)}
     row = 66 if "reasons" in listed.table else 35
-    height = 38 + row * min(len(listed.table), SHOWN_ROWS)
+    height = table_height(min(len(listed.table), SHOWN_ROWS), row)
     st.dataframe(
         listed.table, hide_index=True, height=height, row_height=row, column_config=columns
     )

@@ -40,7 +40,8 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         return
     task = run.task
     names = ["Scores", details.title(run), "Measures", "Repeat"]
-    names += ["Ranked list", "Score new files"] * isinstance(task, LabelTask)
+    if isinstance(task, LabelTask):
+        names += ["Ranked list", "Score new files"]
     scores, particulars, measures, lines, *uses = st.tabs(names, key="results", on_change="rerun")
     for tab, draw in zip(uses, (ranked.show, ranked.new_files), strict=False):
         if tab.open and isinstance(task, LabelTask):
@@ -115,7 +116,7 @@ def _random_split(session: Session, run: Run) -> None:
 
 def _table_downloads(run: Run, threshold: float | None) -> None:
     names = list(run.trace.layers["name"])
-    first = int("ids" in run.setup.inputs.source)
+    first = 1 if "ids" in run.setup.inputs.source else 0  # One-hot ids are no embedding.
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox("Format", export.FORMATS, width=110)
         if run.predicts:
@@ -124,7 +125,8 @@ def _table_downloads(run: Run, threshold: float | None) -> None:
         download_table("Measures", lambda: run.layers, f"measures.{format}")
         if len(names) > 1:
             offered = range(first, len(names))
-            usual = max(len(offered) - 1 - (run.layers["kind"].iloc[-1] == "logits"), 0)
+            from_the_end = 2 if run.layers["kind"].iloc[-1] == "logits" else 1
+            usual = max(len(offered) - from_the_end, 0)
             layer = st.selectbox("Layer to embed", offered, usual, names.__getitem__, width=140)
             download_table("Embeddings", partial(run.embeddings, layer), f"embeddings.{format}")
     words = pd.DataFrame({"text": run.graph.ids.append(pd.Index(run.graph.label_names, dtype=str))})

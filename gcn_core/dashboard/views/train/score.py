@@ -52,7 +52,9 @@ def recipe(config: Config) -> str:
     if norm := changes.pop("adjacency_norm", ""):
         words.append("unnormalised" if norm == "none" else norm)
     others = [f"{k} {v}" for k, v in changes.items() if k not in ("task", "model", "depth")]
-    return ", ".join(words + others[:1]) + ", …" * (len(others) > 1)
+    if len(others) > 1:
+        others[1:] = ["…"]
+    return ", ".join(words + others)
 
 
 def curves(run: Run | None, baseline: Run | None) -> None:
@@ -70,10 +72,8 @@ def headline(run: Run, baseline: Run | None, finished: bool, replayed: int | Non
         metric, value = run.task.selector, run.score("val")
     st.metric(f"Validation {metric.title}{when}", _written(metric, value))
     if baseline:
-        name, level = (
-            TITLES[run.task.baseline],
-            _written(metric, baseline.score("val", metric.name)),
-        )
+        name = TITLES[run.task.baseline]
+        level = _written(metric, baseline.score("val", metric.name))
         lacks = "neighbours" if baseline.config.edge_features else "the graph"
         st.caption(literal(f"Without {lacks} ({name}): {level}"))
 

@@ -10,11 +10,7 @@ from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.frames import Frame, linear_frames, still
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.training import (
-    Training,
-    baseline_work,
-    model_work,
-)
+from gcn_core.dashboard.runtime.training import Training, baseline_work, model_work
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.train import score, selection
@@ -124,12 +120,14 @@ def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> Non
             layers.perform([pinned, now] if pinned else [now], pictures.sized, marks, pick)
         with right:
             _scores(session, live)
-        with curves if curves.open else similarity if similarity.open else every:
-            if curves.open:
+        if curves.open:
+            with curves:
                 score.curves(live.run, live.baseline_run)
-            elif similarity.open:
+        elif similarity.open:
+            with similarity:
                 layers.similarity(pictures.trace)
-            else:
+        else:
+            with every:
                 layers.every_panel(pictures, marks)
 
     panel.poll(draw, live.training, live.baseline, live.curve, pictures.linear, pictures.umap)
@@ -186,7 +184,7 @@ def _scrubber(session: Session, live: Live) -> None:
     best = usual if live.training.finished else None
 
     def name(epoch: int) -> str:
-        return f"epoch {epoch}" + " (best)" * (epoch == best)
+        return f"epoch {epoch} (best)" if epoch == best else f"epoch {epoch}"
 
     common = mirror(f"epoch_{live.training.number}", now, moved)
     with st.container(key="scrubber", horizontal=True, vertical_alignment="center"):
@@ -202,7 +200,7 @@ def _status(session: Session, live: Live) -> None:
             st.info(message(f"{why} Its untrained layers are shown. The label is set on Data."))
         elif run and training.finished:
             with st.container(horizontal=True, vertical_alignment="center"):
-                took = f"Done in {training.seconds:.2f} s. " * bool(training.title)
+                took = f"Done in {training.seconds:.2f} s. " if training.title else ""
                 ended = "Training broke off: the values overflowed. " if run.stopped else took
                 st.caption(ended + score.outcome(run))
                 if st.button("Train again"):

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gcn_core.dashboard.runtime.display import literal
+from gcn_core.dashboard.runtime.display import literal, table_height
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import download_table
 from gcn_core.dashboard.views.train.ranked import reasons
 from gcn_core.measures.projection import sample
 from gcn_core.measures.record import KEPT_ROWS
-from gcn_core.plots.panels import Marks
+from gcn_core.plots.panels import NO_MARKS, Marks
 from gcn_core.system.words import count_of
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.run import Run
@@ -46,7 +46,7 @@ def picked(session: Session) -> tuple[Ints, Ints]:
 
 def marks(graph: Graph, nodes: Ints, neighbours: Ints) -> Marks:
     if not len(nodes):
-        return Marks()
+        return NO_MARKS
     rows = (np.flatnonzero(np.isin(_traced(graph), some)) for some in (nodes, neighbours))
     return Marks(*(tuple(some.tolist()) for some in rows))
 
@@ -81,7 +81,7 @@ def listing(session: Session, run: Run | None, nodes: Ints, neighbours: Ints) ->
         st.space("stretch")
         download_table("Download these", found.copy, "picked.csv")
         st.button("Clear", on_click=st.session_state.pop, args=("picked_rows", None))
-    st.dataframe(found.head(LISTED), hide_index=True, height=min(len(found), 5) * 35 + 38)
+    st.dataframe(found.head(LISTED), hide_index=True, height=table_height(min(len(found), 5)))
     if run and run.predicts and {"reasons", "ranked_list"} <= run.task.offers and len(nodes) == 1:
         reasons(session, run, session.graph.ids[nodes[0]])
 
