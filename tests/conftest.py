@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -18,6 +19,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("browser"))
+
+
+def pytest_collection_finish():
+    """The libraries' million objects never die, so the collector need not keep looking at them."""
+    gc.collect()
+    gc.freeze()
 
 
 def need(present, reason):

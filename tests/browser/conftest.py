@@ -23,15 +23,17 @@ def url(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, tmp_path):
+def page(browser, tmp_path, request):
     """A tab that may not show a traceback, throw, or ask another host for anything."""
     tab = browser.new_page(viewport={"width": 1280, "height": 800})
     tab.set_default_timeout(75_000)
     requests, errors = [], []
     tab.on("request", lambda request: requests.append(request.url))
     tab.on("pageerror", lambda error: errors.append(error))
+    failed_before = request.session.testsfailed
     yield tab
-    tab.screenshot(path=tmp_path / "last.png")  # To look at after a failure.
+    if request.session.testsfailed > failed_before:
+        tab.screenshot(path=tmp_path / "last.png")
     tracebacks = tab.get_by_test_id("stException").all_inner_texts()
     for button in tab.get_by_role("button", name="Stop all").all():
         with suppress(Error):  # Work left running would slow the next tests for three minutes.

@@ -59,6 +59,7 @@ def drawn(page, key, condition="true", timeout=120):
             const plot = document.querySelector('.st-key-{key} .live-chart');
             return plot?._fullLayout && !plot.drawing && ({condition});
         }}""",
+        polling=100,
         timeout=1000 * timeout,
     )
     return found.json_value()
@@ -72,6 +73,7 @@ def staged(page, condition="true", timeout=120):
             const view = stage?.views.at(-1), scene = view?.scene;
             return view?.cloud && ({condition});
         }}""",
+        polling=100,
         timeout=1000 * timeout,
     )
     return found.json_value()

@@ -46,6 +46,7 @@ def test_train_recovers_from_a_slow_link(page, url):
     with relay(url) as (address, slow):
         page.goto(f"{address}/?model=gcnii&depth=16&epochs=100000&patience=0&panels=linear")
         staged(page)
+        page.get_by_text("Slow motion").click()  # As many frames, for a fraction of the work.
         slow.set()
         page.wait_for_timeout(40_000)
         slow.clear()

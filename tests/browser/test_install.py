@@ -34,5 +34,5 @@ def test_an_install_works_outside_the_checkout(source, page, tmp_path):
     assert trained["test"]["accuracy"] > 0.78
     with serve(tmp_path, (command, "app"), tmp_path, PYTHONPATH=str(site)) as url:
         page.goto(url)
-        staged(page, "scene.method === 'UMAP'" if source == "wheel" else "true", timeout=400)
+        staged(page, "scene.method === 'UMAP'", timeout=400)
         page.goto("about:blank")

@@ -47,6 +47,26 @@ def visit_every_page(tab, starters=STARTERS):
         for label in starters:
             if label in tab.buttons:
                 tab.press(label)
+        if name == "train":
+            open_the_results(tab)
+
+
+def open_the_results(tab):
+    """Each tab but the first is drawn only when it is opened. Returns their kinds of element."""
+    labels, drawn = [one.label for one in tab.tabs], {}
+    for label in labels[labels.index("Scores") + 1 :][:3] if "Scores" in labels else ():
+        tab.session_state["results"] = label
+        (opened,) = (one for one in tab.settle().tabs if one.label == label)
+        drawn[label] = {element.type for element in opened}
+    return drawn
+
+
+def test_the_tabs_of_the_results_fill_when_they_are_opened():
+    tab = Tab(dataset="karate", epochs=2)
+    assert (len(tab.code), len(tab.dataframe)) == (0, 1)
+    drawn = open_the_results(tab)
+    assert "dataframe" in drawn["Classes"] & drawn["Measures"]
+    assert tab.code[0].value.startswith("gcn-lab train --dataset karate")
 
 
 def test_no_page_fails_without_the_data_that_a_link_names():

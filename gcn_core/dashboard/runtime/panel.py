@@ -14,6 +14,9 @@ from gcn_core.values.progress import Progress
 
 T = TypeVar("T")
 
+QUICK, SLOW = 0.5, 1.0
+"""Seconds between polls. Each takes the browser a fifth of a second, from the cores of the work."""
+
 
 def follow(
     jobs: Jobs,
@@ -44,7 +47,7 @@ def follow(
             if draw and job.latest is not None:
                 draw(job.latest)
 
-        poll(show, job)
+        poll(show, job, seconds=QUICK if patience else SLOW)
     return job
 
 
@@ -71,11 +74,11 @@ def status(jobs: Jobs, work: Work[T], job: Job[T], pausable: bool = False) -> No
         st.button("Stop", key=f"stop_{work.name}", on_click=_stop, args=(job,))
 
 
-def poll(draw: Callable[[], object], *jobs: Job[Any] | None) -> None:
+def poll(draw: Callable[[], object], *jobs: Job[Any] | None, seconds: float = QUICK) -> None:
     """Call ``draw`` now, and again and again while a job runs. When one ends, rerun the page."""
     running = [job for job in jobs if job and job.running]
-    # On a busy shared server, pictures alone may take long, and polling for them makes it busier.
-    seconds = 0.5 if not serving.shared() else 1.5 if any(job.title for job in running) else 3
+    if serving.shared():  # Pictures alone may take long there, and polling makes it busier still.
+        seconds = 1.5 if any(job.title for job in running) else 3
 
     @st.fragment(run_every=seconds if running else None)
     def fragment() -> None:

@@ -21,34 +21,38 @@ def title(run: Run) -> str:
     return _TABS.get(run.config.task) or _TABS[run.graph.label_kind]
 
 
-def show(session: Session, run: Run) -> float | None:
-    """Draw it, and return the threshold that the user chose, if there is one to choose."""
-    if isinstance(run.task, LabelTask) and not run.graph.outcome:
-        return _classes(run, run.task)
-    if isinstance(run.task, LabelTask):
-        if isinstance(run.task.target, Tags):
-            score_table(run.task.target.by_tag(run.tested))
-        else:
-            against_truth(run)
-    else:
+def chosen_threshold(run: Run) -> float | None:
+    """The slider of two classes, and where the user has moved it, if anywhere."""
+    task = run.task
+    if not isinstance(task, LabelTask) or run.graph.outcome or run.threshold is None:
+        return None
+    label = (
+        f"Predict {task.classes[task.positive]} from this probability on. Its F1 on validation "
+        f"data peaks at {run.threshold:.2f}. The choice applies to downloaded predictions too."
+    )
+    start = 0.5 if run.predictor.threshold is None else run.threshold
+    chosen = st.slider(literal(label), 0.0, 1.0, start, 0.01)
+    return None if chosen == start else chosen
+
+
+def show(session: Session, run: Run, threshold: float | None, in_view: bool) -> None:
+    """Lists are drawn even out of view, since their boxes would forget what they were given."""
+    if not isinstance(run.task, LabelTask):
         lists.show(session, run)
-    return None
+    elif not in_view:
+        return
+    elif isinstance(run.task.target, Tags):
+        score_table(run.task.target.by_tag(run.tested))
+    elif run.graph.outcome:
+        against_truth(run)
+    else:
+        _classes(run, threshold)
 
 
-def _classes(run: Run, task: LabelTask) -> float | None:
-    threshold = None
-    if run.threshold is not None:
-        label = (
-            f"Predict {task.classes[task.positive]} from this probability on. Its F1 on validation "
-            f"data peaks at {run.threshold:.2f}. The choice applies to downloaded predictions too."
-        )
-        start = 0.5 if run.predictor.threshold is None else run.threshold
-        chosen = st.slider(literal(label), 0.0, 1.0, start, 0.01)
-        threshold = None if chosen == start else chosen
+def _classes(run: Run, threshold: float | None) -> None:
     counts = run.confusion(threshold)
     left, right = st.columns([3, 2])
     with left:
         chart("confusion", overview.confusion(counts))
     with right:
         score_table(per_class(counts).reset_index())
-    return threshold

@@ -55,14 +55,17 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         if split_column(run.graph, run.config):
             _random_split(session, run)
     with particulars:
-        threshold = details.show(session, run)
-    with measures:
-        if measures.open and session.model.layered:
-            _smoothness(session, run)
-        layers.measures(run.trace)
-    with lines:
-        st.code(repeat.command(run), "bash", wrap_lines=True)
-        st.code(repeat.python(run), "python", wrap_lines=True)
+        threshold = details.chosen_threshold(run)
+        details.show(session, run, threshold, bool(particulars.open))
+    # A browser takes as long over a closed tab's tables and code as over an open one's.
+    if measures.open:
+        with measures:
+            if session.model.layered:
+                _smoothness(session, run)
+            layers.measures(run.trace)
+    if lines.open:
+        lines.code(repeat.command(run), "bash", wrap_lines=True)
+        lines.code(repeat.python(run), "python", wrap_lines=True)
 
     st.subheader("Take it away", anchor=False)
     start_final = (lambda: iter([run])) if run.refitted else partial(finalised, run)
