@@ -35,6 +35,7 @@ $(BIN)/pip:
 
 $(OLDEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
-	sed -n '/^dependencies/,/^test = /s/.*"\(.*\)>=\([^,"]*\).*/\1==\2/p' $< > $(OLDEST)/bounds.txt
+	sed -n '/^dependencies/,/^test = /p' $< | grep -o '[a-z][a-z0-9-]*>=[0-9.]*' | sed 's/>=/==/' \
+		> $(OLDEST)/bounds.txt
 	$(OLDEST)/bin/pip install --quiet -c $(OLDEST)/bounds.txt -e ".[test]"
 	touch $@
