@@ -1,9 +1,7 @@
 """The graph that every reader makes and every model reads."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 from weakref import WeakKeyDictionary
@@ -15,8 +13,9 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from gcn_core.system.errors import InputError
+from gcn_core.values import hashes
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
-from gcn_core.values.features import Attributes, FeatureSpec, Floats, Ints, Matrix, dense
+from gcn_core.values.features import Attributes, FeatureSpec, Floats, Ints, Matrix
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.merging import merge_rows
 from gcn_core.values.outcome import Outcome
@@ -242,37 +241,12 @@ class Graph:
     @cached_property
     def fingerprint(self) -> str:
         """A checksum of the merged data, equal whatever file it came in. Saved runs hold it."""
-        digest = hashlib.sha256(
-            json.dumps([self.ids.tolist(), self.classes, self.directed]).encode()
-        )
-        x = sp.csr_array((0, 0)) if self.x is None else self.x
-        places = (x.indptr, x.indices) if isinstance(x, sp.csr_array) else ()
-        for whole in (self.edges, self.y, self.split, x.shape, *places):
-            digest.update(np.ascontiguousarray(() if whole is None else whole, "<i8").ravel().data)
-            digest.update(b"|")
-        for real in (self.weights, x.data if places else x + 0):  # Adding 0 makes −0.0 into 0.0.
-            digest.update(np.ascontiguousarray(() if real is None else real, "<f4").ravel().data)
-            digest.update(b"|")
-        for name in ("triples", "times", "held_out", "graph_of", "split_ends"):
-            if (values := getattr(self, name)) is not None:
-                digest.update(name.encode() + np.asarray(values, "<f8").tobytes())
-        names = [self.users, self.relations, () if self.graph_ids is None else list(self.graph_ids)]
-        if any(names):
-            digest.update(json.dumps(names).encode())
-        if self.outcome:
-            values = np.nan_to_num(self.outcome.values + 0, nan=np.inf).astype("<f8")
-            digest.update(json.dumps(self.outcome.names).encode() + values.tobytes())
-        return digest.hexdigest()[:32]
+        return hashes.fingerprint(self)
 
     @cached_property
     def key(self) -> str:
         """The hash of all that can affect a result, under which results are kept and compared."""
-        told = ("name", "report", "attributes")  # Of the attributes, ``x`` is what is read.
-        values = [getattr(self, own.name) for own in fields(self) if own.name not in told]
-        digest = hashlib.sha256()
-        for part in _as_bytes([self.x, *values]):
-            digest.update(part)
-        return digest.hexdigest()[:32]
+        return hashes.key(self)
 
     def to_pyg(self) -> Any:
         """This graph as a PyTorch Geometric ``Data``, with dense, unscaled features.
@@ -280,34 +254,9 @@ class Graph:
         Typed edges have ``edge_type``. A collection has ``batch`` and ``graph_id``, and then its
         ``y`` and masks, like those of any other graph, have an entry for each node.
         """
-        import torch
-        from torch_geometric.data import Data
+        from gcn_core.values.pyg import as_data
 
-        entries = self.matrix.tocoo()
-        arcs, weights = np.stack([entries.row, entries.col]), entries.data
-        if self.triples is not None:
-            arcs = self.triples
-            arcs = arcs if self.directed else np.unique(np.c_[arcs, arcs[[1, 0, 2]]], axis=1)
-            weights = self.matrix[arcs[0], arcs[1]]
-        # PyG's messages flow from row 0 to row 1, the opposite of ours.
-        data = Data(edge_index=torch.tensor(arcs[[1, 0]]).long(), num_nodes=self.num_nodes)
-        data.node_id = list(self.ids)
-        if self.triples is not None:
-            data.edge_type, data.relation_names = torch.tensor(arcs[2]).long(), [*self.relations]
-        if self.graph_ids is not None:
-            data.batch, data.graph_id = torch.tensor(self.graph_of).long(), list(self.graph_ids)
-        if self.weights is not None:
-            data.edge_weight = torch.tensor(weights, dtype=torch.float32)
-        if self.x is not None:
-            data.x = torch.tensor(dense(self.x))
-        if self.outcome:
-            data.y = torch.tensor(self.outcome.values, dtype=torch.float32).squeeze(1)
-        elif self.y is not None:
-            data.y = torch.tensor(self.y, dtype=torch.long)
-        if self.split is not None:
-            for code, part in enumerate(PARTS):
-                data[f"{part}_mask"] = torch.tensor(self.split == code)
-        return data
+        return as_data(self)
 
     def __repr__(self) -> str:
         label = repr(self.label_names[0]) if self.label_kind == "number" else len(self.label_names)
@@ -315,27 +264,6 @@ class Graph:
             f"Graph({self.name!r}, nodes={self.num_nodes}, edges={self.num_edges}, "
             f"features={self.spec.width}, {self.label_kind}={label})"
         )
-
-
-def _as_bytes(value: Any) -> Iterator[bytes | memoryview]:
-    """The same for equal values, whatever the width of their numbers."""
-    if isinstance(value, sp.csr_array):
-        value = [value.shape, value.indptr, value.indices, value.data]
-    elif isinstance(value, Attributes):
-        value = [value.names, value.numbers]
-    elif isinstance(value, EdgeTable | Outcome):
-        value = [getattr(value, own.name) for own in fields(value)]
-    if isinstance(value, np.ndarray):
-        yield repr(value.shape).encode()
-        flat, step = value.reshape(-1), 2**20
-        for start in range(0, len(flat), step):
-            yield np.add(flat[start : start + step], 0.0, dtype="<f8").data
-    elif isinstance(value, list | tuple) and not all(isinstance(part, str) for part in value):
-        for part in value:
-            yield from _as_bytes(part)
-    else:
-        yield repr(value.tolist() if isinstance(value, pd.Index) else value).encode()
-    yield b"|"
 
 
 def with_edges(graph: Graph, merged: EdgeTable, typed: EdgeTable | None = None) -> Graph:
