@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from gcn_core import Config, InputError
 from gcn_core.settings.config import SETTINGS, applies, choices, parse_setting
+from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.settings.presets import PRESETS, configure, presets_for, shortest_settings
 
 
@@ -73,3 +74,27 @@ def test_a_config_survives_being_typed_out(preset, data):
 def test_listing_settings_models_and_tasks_loads_no_torch():
     script = "import sys, gcn_core.cli.parser; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_layer_s_hash_stays_the_same_through_its_first_use():
+    import torch
+    from torch_geometric.nn import MessagePassing
+
+    class Scaled(MessagePassing):
+        scale: float = 2.0
+
+        def __init__(self, width, out):
+            super().__init__()
+
+        def forward(self, x, edge_index):
+            return self.scale * self.propagate(edge_index, x=x)
+
+    before = OwnLayer.of(Scaled).digest
+    Scaled(2, 2)(torch.ones(2, 2), torch.tensor([[0], [1]]))
+    assert Scaled.__annotations__ == {"scale": float}
+    # From Python 3.14 on, reading the annotations changes these two.
+    Scaled.__annotations_cache__ = {"scale": float}
+    Scaled.__annotate_func__ = lambda format: {"scale": float}
+    assert OwnLayer.of(Scaled).digest == before
+    Scaled.scale = 3.0
+    assert OwnLayer.of(Scaled).digest != before

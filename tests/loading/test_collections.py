@@ -49,6 +49,15 @@ def test_a_tu_zip_and_its_folder(tmp_path):
     assert read(graph=tmp_path).fingerprint == graph.fingerprint
 
 
+def test_the_edge_attributes_of_a_tu_set_are_columns():
+    graph = read(zipped(TU | {"edge_attributes": "1.5, 7\n1.5, 7\n0.25, 9\n0.25, 9\n"}))
+    assert [(column.name, values.tolist()) for column, values in graph.edge_values] == [
+        ("attribute_0", [1.5, 1.5, 0.25, 0.25]),
+        ("attribute_1", [7, 7, 9, 9]),
+    ]
+    assert graph.weights is None
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

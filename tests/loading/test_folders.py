@@ -52,6 +52,13 @@ def test_an_ogb_set_of_graphs(folder):
     assert "edge-feat.csv.gz" in told(graph)
 
 
+def test_the_atoms_of_ogb_are_categories(folder):
+    atoms = "5,0\n7,0\n5,1\n5,0\n15,1\n7,0\n"
+    graph = read(graph=folder(OGB | {"raw/node-feat.csv.gz": atoms}))
+    assert [c.categories for c in graph.spec.categories] == [("15", "5", "7"), ("0", "1")]
+    assert dense(graph.x)[:2].tolist() == [[0, 1, 0, 1, 0], [0, 0, 1, 1, 0]]
+
+
 def test_one_ogb_graph_with_labelled_nodes(folder):
     counts = {"raw/num-node-list.csv.gz": "3\n", "raw/num-edge-list.csv.gz": "3\n"}
     files = {name: content for name, content in OGB.items() if "-" not in name}
@@ -89,6 +96,22 @@ def test_a_graphland_set(folder):
     assert (graph.y.tolist(), graph.split.tolist()) == ([1, 0, 1, -1], [0, 1, 2, -1])
     assert (graph.spec.width, graph.spec.categories[0].name) == (3, "city")
     assert read(graph=path, split_column="split_masks_RH").split.tolist() == [-1, 2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("task", "targets", "kind"),
+    [
+        ("regression", (0, 1, 0, 1), "number"),
+        ("multiclass_classification", (0.5, 1.5, 2.5, 0.5), "classes"),
+    ],
+)
+def test_the_task_of_a_graphland_set_outranks_the_look_of_its_targets(folder, task, targets, kind):
+    files = {
+        "edgelist.csv": EDGES,
+        "targets.csv": "node_id,v\n0,{}\n1,{}\n2,{}\n3,{}\n".format(*targets),
+    }
+    assert read(graph=folder(files)).label_kind != kind
+    assert read(graph=folder({"info.yaml": f"task: {task}\n"})).label_kind == kind
 
 
 def test_a_whole_graph_takes_every_table_that_joins_and_names_the_rest(folder):
