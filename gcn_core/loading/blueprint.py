@@ -79,9 +79,8 @@ class Edges:
         ids = encoded[-1].dictionary
         if (blank := ids.index("").as_py()) < 0:
             return ids, codes
-        return ids.filter(pc.not_equal(ids, "")), np.where(
-            codes == blank, -1, codes - (codes > blank)
-        )
+        codes = np.where(codes == blank, -1, codes - (codes > blank))
+        return ids.filter(pc.not_equal(ids, "")), codes
 
     @property
     def ids(self) -> Cells:
@@ -89,16 +88,9 @@ class Edges:
 
     @property
     def unused(self) -> list[str]:
-        roles = (
-            self.source,
-            self.target,
-            self.weight,
-            self.relation,
-            self.time,
-            self.graph,
-            self.direction,
-        )
-        return list(self.table.without(*roles, *(self.split.parts if self.split else ())).cells)
+        roles = [self.source, self.target, self.weight, self.relation, self.time, self.graph]
+        roles += [self.direction, *(self.split.parts if self.split else ())]
+        return list(self.table.without(*roles).cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,9 +201,8 @@ class Blueprint(NodePlan):
             if listing.graph and isinstance(listing.content, Table)
         ]
         if self.edges.graph:
-            pairs += [
-                (end.text, self.edges.table[self.edges.graph].text) for end in self.edges.ends
-            ]
+            homes = self.edges.table[self.edges.graph].text
+            pairs += [(end.text, homes) for end in self.edges.ends]
         ids, graphs = zip(*pairs, strict=True)
         return whole(*ids), whole(*graphs)
 

@@ -22,9 +22,12 @@ def holds_dates(column: Column) -> bool:
 
 
 def holds_stamps(column: Column) -> bool:
-    return column.numbers.count > len(column) / 2 and bool(
-        is_epoch(column.numbers.values) or _holds_compact_dates(column)
-    )
+    numeric = column.numbers.count > len(column) / 2
+    return numeric and (is_epoch(column.numbers.values) or _holds_compact_dates(column))
+
+
+def holds_times(column: Column) -> bool:
+    return holds_dates(column) or holds_stamps(column)
 
 
 def _holds_compact_dates(column: Column) -> bool:
@@ -49,6 +52,13 @@ def times_or_blanks(column: Column, day_first: bool | None) -> Floats:
     return _seconds(values) if is_epoch(values) else values
 
 
+def checked_times(column: Column, day_first: bool | None) -> Floats:
+    """A cell may be blank, but may hold nothing other than a time."""
+    times = times_or_blanks(column, day_first)
+    column.refuse(np.isnan(times) & ~column.blank, "is not a time like the others. Correct it.")
+    return times
+
+
 def read_times(column: Column, day_first: bool | None) -> Floats:
     times = times_or_blanks(column, day_first)
     column.refuse(
@@ -68,11 +78,12 @@ def parse_dates(column: Column, day_first: bool | None) -> Floats:
     dated[~dated] = [bool(re.search(_DATE, cell.lower())) for cell in cells[~dated]]
     cells = cells.where(dated)
     if day_first is not None:
-        months = cells.str.extract(_DAY_AND_MONTH)[int(day_first)].astype(float)
+        months = cells.str.extract(_DAY_AND_MONTH)[1 if day_first else 0].astype(float)
 
         def iso(found: re.Match[str]) -> str:
             day, month = found.group(1, 2) if day_first else found.group(2, 1)
-            year = found[3] if len(found[3]) == 4 else ("19", "20")[found[3] < "69"] + found[3]
+            if len(year := found[3]) == 2:
+                year = f"20{year}" if year < "69" else f"19{year}"
             return f"{year}-{month:0>2}-{day:0>2}"
 
         cells = cells.str.replace(_DAY_AND_MONTH, iso, regex=True)

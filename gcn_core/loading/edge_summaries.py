@@ -16,8 +16,8 @@ from gcn_core.values.graph import Graph
 
 ALL, COUNTS = "all", "counts"
 MOST_CATEGORIES = 100
-SIDES = ("outgoing", "incoming")
-_OF_CATEGORIES = tuple(f"{side} edges with " for side in SIDES)
+_WAYS = ("outgoing", "incoming")
+_OF_CATEGORIES = tuple(f"{side} edges with " for side in _WAYS)
 _STATISTICS = {"mean": "mean", "min": "least", "max": "greatest", "std": "spread of"}
 _DAY = 86_400
 
@@ -29,7 +29,7 @@ def chosen(graph: Graph, wanted: str) -> tuple[str, ...]:
         return tuple(known) if wanted == ALL else ()
     found = []
     for name in several(wanted, known):
-        if len(alike := [name] if name in known else names.among(name, known)) != 1:
+        if len(alike := names.meant(name, known)) != 1:
             has = f"Choose from {listed(known, 32)}, or" if known else "There are none; choose"
             raise InputError(
                 f"The edges have no column {name!r} of numbers, times or categories. One of ids, "
@@ -46,7 +46,7 @@ def width(graph: Graph, wanted: str) -> int:
         return 0
     read = [column for column in graph.edge_columns if column.name in chosen(graph, wanted)]
     each = (len(column.categories) or len(_STATISTICS) + 1 for column in read)
-    return len(SIDES) * (2 + sum(each))
+    return len(_WAYS) * (2 + sum(each))
 
 
 def summaries(graph: Graph, columns: Sequence[str]) -> Attributes:
@@ -61,7 +61,7 @@ def summaries(graph: Graph, columns: Sequence[str]) -> Attributes:
         )
     a, b = rows.ends.astype(np.int64)
     pairs = np.divmod(pd.unique(a * n + b), n)
-    for side, own, distinct in zip(SIDES, (a, b), pairs, strict=True):
+    for side, own, distinct in zip(_WAYS, (a, b), pairs, strict=True):
         found[f"{side} edges"] = np.bincount(own, minlength=n)
         found[f"{side} neighbours"] = np.bincount(distinct, minlength=n)
         for name in columns:

@@ -31,6 +31,11 @@ def positions(wanted: Cells, among: Cells) -> Ints:
     return np.asarray(pc.index_in(wanted, among).fill_null(-1))
 
 
+def repeated(ids: Cells) -> RowMask:
+    """Which of them have come before."""
+    return positions(ids, ids) < np.arange(len(ids))
+
+
 def found_in(wanted: Cells, among: Cells) -> int:
     """How many of the ``wanted`` ids occur."""
     return int(np.count_nonzero(pc.is_in(wanted, among)))
@@ -38,10 +43,9 @@ def found_in(wanted: Cells, among: Cells) -> int:
 
 def natural_order(values: Cells) -> Ints:
     """Numbers first, in numeric order, then text. It does not depend on the order of the input."""
-    numbers = None
-    with suppress(pa.ArrowInvalid):
+    try:
         numbers = pc.cast(values, pa.float64())
-    if numbers is None:
+    except pa.ArrowInvalid:
         numeric = pc.match_substring_regex(values, r"^-?\d+(\.\d+)?$")
         numbers = pc.cast(pc.if_else(numeric, values, None), pa.float64())
     keys = [("number", "ascending"), ("text", "ascending")]
@@ -61,6 +65,11 @@ def as_integers(ids: Cells) -> Ints | None:
 
 def of_integers(numbers: Ints) -> Cells:
     return pc.cast(pa.array(numbers), TEXT)
+
+
+def without_fraction(ids: Cells) -> Cells:
+    """One blank makes pandas write a column of integers as 1.0, 2.0 and so on."""
+    return pc.replace_substring_regex(ids, r"^(-?\d+)\.0$", r"\1")
 
 
 def prefixed(prefix: Cells | str, ids: Cells) -> Cells:

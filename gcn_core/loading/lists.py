@@ -5,33 +5,35 @@ import pandas as pd
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from gcn_core.loading.ids import in_order, of_integers, positions
+from gcn_core.loading.ids import Cells, in_order, of_integers, positions
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import counted
-from gcn_core.loading.table import Column, FeatureMatrix, Table
+from gcn_core.loading.table import FeatureMatrix, Table
 from gcn_core.values.features import Attributes, Floats, Ints
 
-NO_TAG = ("", "[]")
+TAG_MARKS = "[|;,]"
+EMPTY = ("", "[]")
 _WORD_LIST = r"^(\[[^\[\]{}]*\]|\{[^{}:]*\})$"
 _LIST_ITEM = r"""'[^']*'|"[^"]*"|[^\s,\[\]{}][^,\[\]{}]*"""
 
 
-def tags_of(column: Column, surely: bool = False) -> pd.Series:
+def tags_of(text: Cells, surely: bool = False) -> pd.Series:
     """The tags in cells such as ``Comedy|Drama`` or ``['x', 'y']``, indexed by their rows.
 
     If the cells ``surely`` hold tags, commas and semicolons part them too.
     """
-    filled = np.count_nonzero(~column.blank)
-    if np.count_nonzero(pc.match_substring_regex(column.text, _WORD_LIST)) > 0.9 * filled:
-        items = column.series().str.findall(_LIST_ITEM).explode().dropna()
+    filled = np.count_nonzero(pc.not_equal(text, ""))
+    cells = pd.Series(text, dtype="str")
+    if np.count_nonzero(pc.match_substring_regex(text, _WORD_LIST)) > 0.9 * filled:
+        items = cells.str.findall(_LIST_ITEM).explode().dropna()
         tags = items.astype("str").str.strip("'\" ")
-    elif np.count_nonzero(pc.match_substring(column.text, "|")) > filled / 20:
-        tags = column.series().str.split("|").explode().str.strip()
+    elif np.count_nonzero(pc.match_substring(text, "|")) > filled / 20:
+        tags = cells.str.split("|").explode().str.strip()
     elif surely:
-        tags = column.series().str.split("[|;,]", regex=True).explode().str.strip()
+        tags = cells.str.split(TAG_MARKS, regex=True).explode().str.strip()
     else:
-        return pd.Series([], dtype="str")
-    return tags[~tags.isin(NO_TAG)]
+        return cells[:0]
+    return tags[~tags.isin(EMPTY)]
 
 
 def from_lists(values: Floats, lengths: Ints, prefix: str, where: str) -> Attributes | None:
@@ -73,19 +75,14 @@ def from_triples(table: Table, columns: list[str]) -> FeatureMatrix:
     if pc.all(pc.match_substring_regex(labels, r"^(0|[1-9]\d{0,4})$")).as_py():
         labels = of_integers(np.arange(int(labels[-1].as_py()) + 1))  # They are column numbers.
     check_limit(table.name, len(labels), "feature columns")
-    cells = positions(nodes.text, ids).astype(np.int64) * len(labels) + positions(
-        features.text, labels
-    )
+    rows = positions(nodes.text, ids).astype(np.int64)
+    cells = rows * len(labels) + positions(features.text, labels)
     distinct, first, which = np.unique(cells, return_index=True, return_inverse=True)
     features.refuse(values != values[first][which], "has another value for this node above.")
     repeats = np.flatnonzero(first[which] != np.arange(len(table)))
-    matrix = sp.csr_array(
-        (values[first], np.divmod(distinct, len(labels))), (len(ids), len(labels))
-    )
+    places = np.divmod(distinct, len(labels))
+    matrix = sp.csr_array((values[first], places), (len(ids), len(labels)))
     titles = tuple(f"feature_{label}" for label in labels.to_pylist())
-    table = table.noting(
-        counted("Repeated feature rows merged", repeats, map(table.where, repeats))
-    )
-    return FeatureMatrix(
-        table.name, Attributes(matrix, titles, open_ended=("feature_",)), ids, table.notes
-    )
+    merged = counted("Repeated feature rows merged", repeats, map(table.where, repeats))
+    attributes = Attributes(matrix, titles, open_ended=("feature_",))
+    return FeatureMatrix(table.name, attributes, ids, (*table.notes, *merged))

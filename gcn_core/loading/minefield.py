@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.values.features import Attributes, FeatureSpec
+from gcn_core.loading.synthetic import with_category
 from gcn_core.values.graph import Graph
 
 
@@ -16,14 +16,11 @@ def minefield(seed: int = 0) -> Graph:
     mines = (rng.random(side**2) < 0.2).astype(np.int64)
     counts = (touching + touching.T) @ mines
     clues = np.where(rng.random(side**2) < 0.5, "covered", counts.astype(str))
-    text = pd.DataFrame({"clue": clues}, dtype="str")
-    attributes = Attributes(np.zeros((side**2, 0), np.float32), (), text)
-    return Graph(
+    graph = Graph(
         "minefield",
         pd.Index([f"r{row}c{column}" for row in range(side) for column in range(side)]),
         np.unique(np.array(touching.nonzero(), np.int64), axis=1),
-        attributes=attributes,
-        spec=FeatureSpec.fit(attributes),
         y=mines,
         classes=("clear", "mine"),
     )
+    return with_category(graph, "clue", clues)

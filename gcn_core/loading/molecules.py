@@ -12,7 +12,7 @@ from gcn_core.loading.assemble.attributes import describe_nodes
 from gcn_core.loading.assemble.signal import check_signal
 from gcn_core.loading.assemble.target import labelled
 from gcn_core.loading.blueprint import Listing, NodeField, NodePlan
-from gcn_core.loading.ids import TEXT, as_index, of_integers, prefixed, whole
+from gcn_core.loading.ids import TEXT, as_index, of_integers, prefixed, repeated, whole
 from gcn_core.loading.infer.columns import with_features, with_target
 from gcn_core.loading.infer.roles import ignored, settle
 from gcn_core.loading.infer.schema import schema_of_nodes
@@ -24,7 +24,6 @@ from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeTable
 from gcn_core.values.features import Attributes, Ints, compact
 from gcn_core.values.graph import Graph, with_rows
-from gcn_core.values.load_report import LoadReport
 from gcn_core.values.schema import Schema
 
 SCAFFOLD = "scaffold"
@@ -70,21 +69,11 @@ def read_molecules(table: Table, options: ReadOptions, schema: Schema, notes: No
     for name, cells in atoms.content.cells.items():
         kind: Any = "category" if cells.type == TEXT else "number"
         plan = replace(plan, fields=(*plan.fields, NodeField(atoms, atoms.content[name], kind)))
-    at: dict[Listing, Ints] = {
-        listing: np.asarray(graph.graph_of),
-        atoms: np.arange(len(atoms.ids)),
-    }
+    at = {listing: np.asarray(graph.graph_of), atoms: np.arange(len(atoms.ids))}
     graph = describe_nodes(labelled(graph, plan, at, notes), plan, at, notes)
-    if refusal := plan.label.refusal if plan.label else "":
-        notes.warn(refusal)
     check_signal(graph, "graph", notes)
-    return replace(
-        graph,
-        descriptors=_descriptors(molecules),
-        schema=replace(own, roles={"id": key or ""}, smiles=smiles),
-        refusal=refusal,
-        report=LoadReport(refusal=refusal),
-    )
+    schema = replace(own, roles={"id": key or ""}, smiles=smiles)
+    return replace(graph, descriptors=_descriptors(molecules), schema=schema)
 
 
 def _id_column(table: Table, options: ReadOptions, schema: Schema, notes: Notes) -> str | None:
@@ -94,8 +83,8 @@ def _id_column(table: Table, options: ReadOptions, schema: Schema, notes: Notes)
     guess = (distinct[0], "it names each row") if distinct else (None, "the rows are numbered")
     key = settle("id", options.id, guess, list(table.cells), table.name, notes)
     if key:
-        repeated = table[key].series().duplicated().to_numpy()
-        table[key].refuse(repeated | table[key].blank, "is no distinct id. Set --id to ''.")
+        ids = table[key]
+        ids.refuse(repeated(ids.text) | ids.blank, "is no distinct id. Set --id to ''.")
     return key
 
 
@@ -106,9 +95,8 @@ def _parsed(column: Column, notes: Notes) -> tuple[Ints, list[Any]]:
         raise InputError('Molecules need RDKit. Install it with pip install ".[chem]".') from None
 
     def parse(text: str) -> Any:
-        return (
-            Chem.MolFromSmiles(text) if text and len(text) <= LONGEST and text.isascii() else None
-        )
+        plausible = 0 < len(text) <= LONGEST and text.isascii()
+        return Chem.MolFromSmiles(text) if plausible else None
 
     check_limit(column.table.name, column.series().str.len().sum() / 2, "nodes")
     with rdBase.BlockLogs():
@@ -175,11 +163,8 @@ def _descriptors(molecules: list[Any]) -> Attributes:
             values.append(np.concatenate([list(properties.ComputeProperties(molecule)), *areas]))
             counts.append(sp.csr_array(morgan.GetCountFingerprintAsNumPy(molecule)[None]))
     titles = list(properties.GetPropertyNames())
-    titles += [
-        f"{name}{k + 1}"
-        for name, own in zip(_SURFACES, areas, strict=True)
-        for k in range(len(own))
-    ]
+    for name, own in zip(_SURFACES, areas, strict=True):
+        titles += [f"{name}{k + 1}" for k in range(len(own))]
     titles += [f"{FINGERPRINT}{bit}" for bit in range(FINGERPRINT_BITS)]
     both = sp.hstack([sp.csr_array(np.nan_to_num(values, posinf=0, neginf=0)), sp.vstack(counts)])
     return Attributes(compact(sp.csr_array(both)), tuple(titles))

@@ -144,14 +144,23 @@ def among(wanted: str | None, columns: Iterable[str]) -> list[str]:
     return [name for name in columns if wanted and plain(name) == plain(wanted)]
 
 
+def meant(wanted: str, columns: Collection[str]) -> list[str]:
+    """As ``among``, except that a column of exactly that name is the only one."""
+    return [wanted] if wanted in columns else among(wanted, columns)
+
+
 def find(wanted: str, columns: Collection[str], option: str, where: str) -> str:
     """The column that a user means, forgiving letter case and type suffixes."""
-    if len(alike := [wanted] if wanted in columns else among(wanted, columns)) == 1:
+    if len(alike := meant(wanted, columns)) == 1:
         return alike[0]
-    remedy = f"Set {flag(option)} to one of {listed(columns)}" if columns else ""
-    raise InputError(
-        f"{where} has no free column {wanted!r}. {remedy or f'Leave out {flag(option)}'}."
-    )
+    remedy = f"Leave out {flag(option)}"
+    if columns:
+        remedy = f"Set {flag(option)} to one of {listed(columns)}"
+    raise InputError(f"{where} has no free column {wanted!r}. {remedy}.")
+
+
+def names_user_and_item(row: Collection[str]) -> bool:
+    return bool(of_side(row, 0) and of_side(row, 1))
 
 
 def names_source_and_target(row: Iterable[str]) -> bool:
@@ -160,7 +169,7 @@ def names_source_and_target(row: Iterable[str]) -> bool:
 
 
 def names_both_ends(row: Collection[str]) -> bool:
-    return names_source_and_target(row) or bool(of_side(row, 0) and of_side(row, 1))
+    return names_source_and_target(row) or names_user_and_item(row)
 
 
 def numbered(count: int) -> list[str]:

@@ -44,6 +44,19 @@ class Numbers:
     def clean(self) -> bool:
         return self.count > 0 and not self.stray.any()
 
+    @property
+    def has_fractions(self) -> bool:
+        return bool((self.values % 1 > 0).any())
+
+    @property
+    def are_whole(self) -> bool:
+        return self.clean and not self.has_fractions
+
+    @property
+    def not_binary(self) -> RowMask:
+        """Cells that are neither 0, 1 nor blank."""
+        return self.stray | ~np.isin(np.nan_to_num(self.values), (0, 1))
+
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(_PLAIN, cell.lower().replace(",", ".")) is not None
@@ -99,7 +112,7 @@ def _tidy(cells: pd.Series) -> pd.Series:
 def _read(cells: pd.Series, decimal_comma: bool) -> tuple[Floats, str]:
     spelling = []
     if decimal_comma:
-        spelling += ["decimal commas"] * bool(cells.str.contains(",").any())
+        spelling = ["decimal commas"] if cells.str.contains(",").any() else []
         cells = cells.str.translate(_SWAP_MARKS)
     if (grouped := cells.str.fullmatch(_GROUPED)).any():
         spelling.append("thousands separators")

@@ -9,7 +9,7 @@ import pyarrow as pa
 from gcn_core.loading.formats.files import file_name, is_file
 from gcn_core.loading.notes import Notes, OfWhole, Used
 from gcn_core.loading.options import ReadOptions, flag
-from gcn_core.loading.routes import graph_of, pieces_of
+from gcn_core.loading.routes import pieces_of, routed
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Graph
@@ -80,22 +80,23 @@ def read_by(schema: Schema | None, whole: bool = True, /, **arguments: Any) -> G
     """
     inputs = {part: arguments[part] for part in _INPUTS if arguments.get(part) is not None}
     chosen = ReadOptions.of({k: v for k, v in arguments.items() if k not in _INPUTS})
-    built = graph_of(inputs, chosen, schema, notes := Notes())
+    built = routed(inputs, chosen, schema, notes := Notes())
     _refuse_unused(chosen, notes, built)
     drawn = built.y is not None and built.split is None and not built.read_for
     if drawn and built.schema.dates:
         notes.warn(built.schema.undated_split)
 
     notes = Notes(note for note in dict.fromkeys(notes) if whole or not isinstance(note, OfWhole))
-    roles = [note for note in notes if isinstance(note, Role)]
+    roles: dict[str, Role] = {}
+    for role in (note for note in notes if isinstance(note, Role)):
+        # An option names the column of the first table that it could apply to.
+        roles.setdefault(role.option, role)
     paths = {part: _paths(given, part) for part, given in inputs.items()}
     report = replace(
         built.report,
         arguments=paths | chosen.given(),
-        # An option names the column of the first table that it could apply to.
-        roles=tuple(
-            {r.option: next(o for o in roles if o.option == r.option) for r in roles}.values()
-        ),
+        roles=tuple(roles.values()),
+        refusal=built.refusal,
         changes=tuple(note for note in notes if isinstance(note, Change)),
         warnings=tuple(note for note in notes if isinstance(note, str)),
     )
@@ -112,7 +113,9 @@ def _paths(given: Any, part: str) -> str | list[str] | None:
     """None for an object in memory."""
     if not all(map(is_file, pieces := pieces_of(given))):
         return None
-    return [file_name(one, part) for one in pieces] if pieces[1:] else file_name(pieces[0], part)
+    return (
+        [file_name(one, part) for one in pieces] if len(pieces) > 1 else file_name(pieces[0], part)
+    )
 
 
 def _refuse_unused(options: ReadOptions, notes: Notes, graph: Graph) -> None:

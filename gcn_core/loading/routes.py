@@ -32,7 +32,7 @@ from gcn_core.values.schema import Schema
 Inputs = dict[str, Any]
 
 
-def graph_of(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes: Notes) -> Graph:
+def routed(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes: Notes) -> Graph:
     """With ``schema``, the inputs are read as those of training were."""
     if schema and (schema.keys or schema.smiles):
         return _like_tables(inputs, options, schema, notes)
@@ -42,11 +42,8 @@ def graph_of(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes:
         raise InputError("--tables takes all the files. Give it alone, without --edges or --nodes.")
     if "tables" in inputs and schema:
         raise InputError("The model was trained on edges. Give them with --edges, not --tables.")
-    if (
-        "tables" in inputs
-        or (options.smiles and inputs)
-        or (options.link_by and list(inputs) == ["nodes"])
-    ):
+    linked_rows = options.link_by and list(inputs) == ["nodes"]
+    if "tables" in inputs or linked_rows or (options.smiles and inputs):
         tables = _tables(inputs, options, notes)
         named = [name for name in tables[0].cells if "smiles" in names.words(name)]
         if options.smiles is None and len(tables) == len(named) == 1 and not options.link_by:
@@ -71,8 +68,8 @@ def graph_of(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes:
     options = guided(options, schema, raw, notes) if schema else options
     blueprint = infer(raw, options, notes, schema or Schema())
     built = build(blueprint, notes)
-    report = replace(built.report, previews=_previews(blueprint))
-    return replace(built, schema=schema_of(built, blueprint, options, notes), report=report)
+    built = replace(built, schema=schema_of(built, blueprint, options, notes))
+    return _showing(built, _tables_used(blueprint))
 
 
 def pieces_of(given: Any) -> list[Any]:
@@ -101,9 +98,7 @@ def _tables(inputs: Inputs, options: ReadOptions, notes: Notes) -> list[Table]:
 def _related(base: Database, options: ReadOptions, schema: Schema, notes: Notes) -> Graph:
     for table in base.tables.values():
         notes += table.notes
-    graph = related.build(base, options, schema, notes)
-    previews = {title: table.preview() for title, table in base.tables.items()}
-    return replace(graph, report=replace(graph.report, previews=previews))
+    return _showing(related.build(base, options, schema, notes), base.tables)
 
 
 def _molecules(tables: list[Table], options: ReadOptions, schema: Schema, notes: Notes) -> Graph:
@@ -113,10 +108,7 @@ def _molecules(tables: list[Table], options: ReadOptions, schema: Schema, notes:
             "columns. Join them first, or give one."
         )
     notes += tables[0].notes
-    graph = read_molecules(tables[0], options, schema, notes)
-    return replace(
-        graph, report=replace(graph.report, previews={tables[0].name: tables[0].preview()})
-    )
+    return _showing(read_molecules(tables[0], options, schema, notes), {tables[0].name: tables[0]})
 
 
 def _like_tables(inputs: Inputs, options: ReadOptions, schema: Schema, notes: Notes) -> Graph:
@@ -164,11 +156,17 @@ def _raw(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes: Not
     return open_inputs(inputs, options, notes)
 
 
-def _previews(blueprint: Blueprint) -> dict[str, pd.DataFrame]:
+def _tables_used(blueprint: Blueprint) -> dict[str, Table]:
     edges = blueprint.edges.table
     others = [item.content for item in blueprint.listings if isinstance(item.content, Table)]
     others += [blueprint.test_edges.table] if blueprint.test_edges else []
-    shared = any(table.name == edges.name for table in others)  # One file has both.
-    titles = (f"{table.name} nodes" if table.name == edges.name else table.name for table in others)
-    previews = {title: table.preview() for title, table in zip(titles, others, strict=True)}
-    return {edges.name + " edges" * shared: edges.preview()} | previews
+    named = {table.name: table for table in others}
+    if edges.name not in named:
+        return {edges.name: edges} | named
+    nodes = named.pop(edges.name)  # One file has both.
+    return {f"{edges.name} edges": edges, **named, f"{edges.name} nodes": nodes}
+
+
+def _showing(graph: Graph, tables: Mapping[str, Table]) -> Graph:
+    previews = {title: table.preview() for title, table in tables.items()}
+    return replace(graph, report=replace(graph.report, previews=previews))

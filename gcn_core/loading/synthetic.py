@@ -1,6 +1,7 @@
 """Small, seeded graphs that each show one thing. ``data/README.md`` describes them."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -99,7 +100,7 @@ def rings(seed: int = 0) -> Graph:
         graph_of=graph_of,
         graph_ids=pd.RangeIndex(count).astype(str),
     )
-    return _with_category(graph, "colour", ("red", "green", "blue"), np.concatenate(colours))
+    return with_category(graph, "colour", np.take(["red", "green", "blue"], np.hstack(colours)))
 
 
 def typed(seed: int = 0) -> Graph:
@@ -120,14 +121,15 @@ def typed(seed: int = 0) -> Graph:
         triples=triples,
         relations=("reviews", "pairs_with", "hires", "approves", "calls", "invoices"),
     )
-    return _with_category(graph, "office", ("north", "south", "east"), rng.integers(3, size=n))
+    return with_category(graph, "office", rng.choice(["north", "south", "east"], n))
 
 
 def _undirected(pairs: Ints) -> Ints:
     return np.unique(np.sort(pairs, axis=0), axis=1)
 
 
-def _with_category(graph: Graph, name: str, values: tuple[str, ...], codes: Ints) -> Graph:
-    text = pd.DataFrame({name: np.array(values)[codes]}, dtype="str")
-    attributes = Attributes(np.zeros((len(codes), 0), np.float32), (), text)
+def with_category(graph: Graph, name: str, words: Any) -> Graph:
+    """``graph`` with one feature, of which each node has one of the ``words``."""
+    text = pd.DataFrame({name: words}, dtype="str")
+    attributes = Attributes(np.zeros((len(text), 0), np.float32), (), text)
     return replace(graph, attributes=attributes, spec=FeatureSpec.fit(attributes))

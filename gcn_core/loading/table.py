@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, prefixed, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, prefixed, repeated, whole
 from gcn_core.loading.limits import check_limit, check_size
 from gcn_core.loading.names import INDEX, distinct_names, numbered
 from gcn_core.loading.notes import Note, itemised, quoted
@@ -101,6 +101,11 @@ class Table:
             self._columns[name] = Column(self._rows, name, self.cells[name], plain)
         return self._columns[name]
 
+    @property
+    def own_columns(self) -> list[str]:
+        """The names of all but the index that pandas and R write."""
+        return [name for name in self.cells if name != INDEX]
+
     @cached_property
     def _rows(self) -> "Table":
         """All that a column needs of its table. The table itself would make a cycle of memory."""
@@ -136,9 +141,11 @@ class Table:
         return replace(self, cells={n: cells for n, cells in self.cells.items() if n not in gone})
 
     def titled(self, names: Iterable[str]) -> Self:
-        return replace(
-            self, cells=dict(zip(distinct_names(names), self.cells.values(), strict=True))
-        )
+        cells = zip(distinct_names(names), self.cells.values(), strict=True)
+        return replace(self, cells=dict(cells))
+
+    def only(self, *names: str) -> Self:
+        return replace(self, cells={name: self.cells[name] for name in names})
 
     def with_cells(self, cells: dict[str, Cells]) -> Self:
         return replace(self, cells=self.cells | cells)
@@ -146,13 +153,15 @@ class Table:
     def declaring(self, base: Declared | None = None, **facts: Any) -> Self:
         return replace(self, declared=replace(base or self.declared, **facts))
 
+    def with_roles(self, **roles: str) -> Self:
+        return self.declaring(roles={**self.declared.roles, **roles})
+
     def noting(self, notes: Iterable[Note]) -> Self:
         return replace(self, notes=(*self.notes, *added)) if (added := tuple(notes)) else self
 
     def preview(self) -> pd.DataFrame:
-        shown = list(self.cells)[:40]
-        head = replace(self, cells={name: self.cells[name] for name in shown}).between(0, 10)
-        return pd.DataFrame({name: head[name].text.to_pylist() for name in shown})
+        top = self.only(*list(self.cells)[:40]).between(0, 10)
+        return pd.DataFrame({name: top[name].text.to_pylist() for name in top.cells})
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +197,15 @@ class Column:
         if self.plain is not None:
             return Numbers(self.plain, np.zeros(len(self), bool))
         return parse_numbers(self.cells, self.table.decimal_comma)
+
+    @cached_property
+    def lists(self) -> Cells:
+        """Cells such as ``[3, 17]`` as an Arrow array of lists of numbers."""
+        bare = pc.utf8_trim(whole(self.text), "[](){},;| ")
+        items = pc.split_pattern_regex(pc.if_else(pc.equal(bare, ""), None, bare), r"[,;|\s]+")
+        check_limit(self.table.name, len(items.values), "cells")
+        values = parse_numbers(items.values, decimal_comma=False).values
+        return pa.ListArray.from_arrays(items.offsets, values)
 
     @cached_property
     def blank(self) -> RowMask:
@@ -289,7 +307,7 @@ def kept_apart(tables: list[Table]) -> list[Table]:
         for name, space in table.declared.spaces.items():
             spaces[space] = whole(spaces.get(space, whole()), table[name].distinct).unique()
     ids = whole(*spaces.values())
-    if (positions(ids, ids) == np.arange(len(ids))).all():
+    if not repeated(ids).any():
         return tables
     first, *rest = (
         table.with_cells({n: prefixed(s, table[n].text) for n, s in table.declared.spaces.items()})

@@ -180,11 +180,10 @@ class Config:
 
     def but(self, **changes: Any) -> Self:
         """A copy with changes. Inherited settings that no longer apply return to their defaults."""
-        for name in changes.keys() - SETTINGS.keys():
-            close = difflib.get_close_matches(name, SETTINGS, n=1)
-            raise InputError(
-                f"There is no setting {name!r}." + (f" Did you mean {close[0]}?" if close else "")
-            )
+        if unknown := sorted(changes.keys() - SETTINGS.keys()):
+            close = difflib.get_close_matches(unknown[0], SETTINGS, n=1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise InputError(f"There is no setting {unknown[0]!r}.{hint}")
         values = asdict(self)
         for name in ("task", "model"):  # These say which of the others apply.
             changes |= {name: _checked(name, changes[name], self)} if name in changes else {}
@@ -217,9 +216,9 @@ class Config:
         """The fewest settings that turn ``other`` into this."""
         values = vars(self)
         found = {k: v for k, v in values.items() if v != getattr(other, k) and applies(k, values)}
-        return found | (
-            {"choose_decay": True} if self.choose_decay and "weight_decay" in found else {}
-        )
+        if self.choose_decay and "weight_decay" in found:  # Setting that one turns this off.
+            found["choose_decay"] = True
+        return found
 
 
 SETTINGS = {setting.name: setting for setting in fields(Config)}
@@ -307,7 +306,8 @@ def _checked(name: str, value: Any, config: Config) -> Any:
         wanted, fits = "names separated by commas", isinstance(value, str)
     elif setting.type is str:
         wanted = f"one of {', '.join(setting.metadata['choices'])}"
-        wanted += ", or a layer of your own (on the command line, module:Name)" * (name == "model")
+        if name == "model":
+            wanted += ", or a layer of your own (on the command line, module:Name)"
         fits = value in setting.metadata["choices"]
     elif setting.type is bool:
         wanted, fits = "True or False", value in (True, False)

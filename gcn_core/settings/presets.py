@@ -76,7 +76,7 @@ def configure(preset: str | None = None, **settings: Any) -> Config:
     if "model" in settings:
         preset = preset or Config(task, settings["model"]).model
     preset = preset or kind.default_preset
-    if preset == TASKS["triple"].default_preset != kind.default_preset:
+    if preset == TASKS["triple"].default_preset and task != "triple":
         raise InputError(f"preset={preset} does not suit task={task}. Choose another.")
     base = Config(**_recipe(preset)).but(task=task)
     recipe = model_scope(base.model).recipes.get(task, kind.recipe)
@@ -116,7 +116,7 @@ def for_same_data(preset: str, config: Config) -> Config:
 
 def search_base(config: Config) -> Config:
     """All that a search takes from ``config``: how data is split and scored, and an own layer."""
-    own = ["model"] * isinstance(config.model, OwnLayer)
+    own = ["model"] if isinstance(config.model, OwnLayer) else []
     base = configure(**{name: getattr(config, name) for name in (*SEARCH_SETTINGS, *own)})
     # It tries them all unasked, and so stays the same search once its winner has been taken.
     return base.but(edge_features="") if base.edge_features == "all" and not own else base

@@ -134,12 +134,7 @@ MODELS = {
         least_depth=0,
         recipes={"link": {"depth": 6, "patience": 30}, "graph": {"epochs": 60}},
     ),
-    "labelprop": ModelScope(
-        frozenset(),
-        {"depth": 50},
-        ignores=_NOT_TRAINED,
-        tasks=("node",),
-    ),
+    "labelprop": ModelScope(frozenset(), {"depth": 50}, _NOT_TRAINED, ("node",)),
     "neighbours": ModelScope(frozenset(), {"task": "link", "depth": 6}, _NOT_TRAINED, ("link",)),
     "popular": ModelScope(
         frozenset(), {"task": "recommend"}, _NOT_TRAINED | {"depth"}, ("recommend",)

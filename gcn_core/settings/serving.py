@@ -29,8 +29,9 @@ EXPOSED = (
 
 
 def announce(shared: bool, scheduler: str | None, layers: Iterable[str] = ()) -> None:
-    values = {_SHARED: "1" * shared, _SCHEDULER: scheduler or "", _LAYERS: " ".join(layers)}
-    os.environ.update(values)
+    os.environ[_SHARED] = "1" if shared else ""
+    os.environ[_SCHEDULER] = scheduler or ""
+    os.environ[_LAYERS] = " ".join(layers)
 
 
 def layers() -> dict[str, OwnLayer]:
@@ -92,11 +93,10 @@ def _operators_folders() -> list[Path]:
 def _settings(path: Path) -> dict[str, Any]:
     def flat(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
         for name, value in table.items():
-            yield from (
-                flat(value, f"{prefix}{name}.")
-                if isinstance(value, dict)
-                else [(prefix + name, value)]
-            )
+            if isinstance(value, dict):
+                yield from flat(value, f"{prefix}{name}.")
+            else:
+                yield prefix + name, value
 
     return dict(flat(_read(path, "Mend or remove it."))) if path.exists() else {}
 

@@ -71,11 +71,8 @@ class Attributes:
     @classmethod
     def of_matrix(cls, numbers: Matrix, prefix: str = "feature", open_ended: bool = False) -> Self:
         names = tuple(f"{prefix}_{j}" for j in range(numbers.shape[1]))
-        return cls(
-            numbers.astype(precision_for(numbers), copy=False),
-            names,
-            open_ended=(f"{prefix}_",) * open_ended,
-        )
+        numbers = numbers.astype(precision_for(numbers), copy=False)
+        return cls(numbers, names, open_ended=(f"{prefix}_",) if open_ended else ())
 
     def take(self, rows: Ints) -> Self:
         """These rows. In place of −1 stands a blank one."""
@@ -92,9 +89,8 @@ class Attributes:
     def _positions(self) -> dict[str, int]:
         """Of the numbers, then of the text; by name, and failing that by name in lower case."""
         names = [*self.names, *map(str, self.text)]
-        return {name.lower(): j for j, name in enumerate(names)} | {
-            name: j for j, name in enumerate(names)
-        }
+        exact = {name: j for j, name in enumerate(names)}
+        return {name.lower(): j for j, name in enumerate(names)} | exact
 
     def position(self, name: str) -> int:
         """Where a column is, counting the numbers first; −1 if there is none."""
@@ -118,9 +114,8 @@ class Attributes:
     def words(self, name: str) -> pd.Series:
         if (position := self.position(name) - len(self.names)) >= 0:
             return self.text.iloc[:, position]
-        return (
-            pd.Series(dense(self.select([name])).ravel()).map("{:.15g}".format, "ignore").fillna("")
-        )
+        numbers = pd.Series(dense(self.select([name])).ravel())
+        return numbers.map("{:.15g}".format, na_action="ignore").fillna("")
 
     def one_hot(self, name: str, categories: tuple[str, ...]) -> sp.csr_array:
         if (position := self.position(name) - len(self.names)) >= 0:
@@ -178,9 +173,9 @@ class FeatureSpec:
     ) -> Self:
         """With ``of_kinds``, a column is blank for other kinds of node, and yet is not sparse."""
         kept = [j for j, name in enumerate(attributes.names) if name not in leave_out]
-        numbers = (
-            attributes.numbers[:, kept] if len(kept) < len(attributes.names) else attributes.numbers
-        )
+        numbers = attributes.numbers
+        if len(kept) < len(attributes.names):
+            numbers = numbers[:, kept]
         return cls(
             _fit_numbers(numbers, [attributes.names[j] for j in kept], of_kinds),
             tuple(
@@ -346,7 +341,8 @@ def _fit_numbers(x: Matrix, names: list[str], of_kinds: bool) -> tuple[NumberCol
 def _is_word(values: Floats, top: float) -> bool:
     """An age or a price beside the words is on another scale, and is rarely zero."""
     stored = values[values != 0]
-    return bool((stored > 0).all() and np.median(stored) <= top * (1 + (len(stored) < len(values))))
+    most = 2 * top if len(stored) < len(values) else top
+    return bool((stored > 0).all() and np.median(stored) <= most)
 
 
 def _fit_dense(values: Floats) -> Iterator[tuple[Any, ...]]:

@@ -42,7 +42,8 @@ class Outcome:
             has = self.values == 1
             rarest = np.argsort(has.sum(axis=0), kind="stable")
             codes = np.where(has.any(axis=1), rarest[has[:, rarest].argmax(axis=1)], len(rarest))
-            names = self.names + (NO_TAG,) * bool((codes[self.known] == len(rarest)).any())
+            untagged = (codes[self.known] == len(rarest)).any()
+            names = (*self.names, NO_TAG) if untagged else self.names
         return np.where(self.known, codes, -1), names
 
     def written(self) -> NDArray[np.generic]:

@@ -32,9 +32,8 @@ class TextColumn:
 
     @classmethod
     def fit(cls, name: str, texts: pd.Series) -> Self:
-        fitted = _vectoriser(
-            analyzer=_words, min_df=1 + (len(texts) >= MANY_TEXTS), max_features=MOST_WORDS
-        )
+        fewest = 2 if len(texts) >= MANY_TEXTS else 1
+        fitted = _vectoriser(analyzer=_words, min_df=fewest, max_features=MOST_WORDS)
         try:
             fitted.fit(texts)
         except ValueError as error:
@@ -44,9 +43,8 @@ class TextColumn:
         return cls(name, tuple(fitted.get_feature_names_out()), tuple(fitted.idf_.tolist()))
 
     def encode(self, texts: pd.Series) -> sp.csr_array:
-        vectoriser = _vectoriser(
-            analyzer=_words if self.any_script else "word", vocabulary=self.words
-        )
+        analyzer = _words if self.any_script else "word"
+        vectoriser = _vectoriser(analyzer=analyzer, vocabulary=self.words)
         vectoriser.idf_ = np.array(self.idf)
         return sp.csr_array(vectoriser.transform(texts), dtype=np.float32)
 

@@ -5,17 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
+import pyarrow as pa
 import scipy.sparse as sp
 
 from gcn_core.loading import names
-from gcn_core.loading.assemble.labels import alike, spelling
+from gcn_core.loading.assemble.labels import check_spellings, spelling
 from gcn_core.loading.blueprint import SIDES, Listing, NodeField, NodePlan
 from gcn_core.loading.dates import parse_dates
-from gcn_core.loading.limits import check_limit
 from gcn_core.loading.lists import from_lists, tags_of
 from gcn_core.loading.notes import Notes
-from gcn_core.loading.numbers import parse_numbers
 from gcn_core.loading.options import several
 from gcn_core.loading.table import Column, FeatureMatrix, Table
 from gcn_core.values.features import (
@@ -38,21 +36,22 @@ def describe_nodes(
     text: dict[str, pd.Series] = {}
     joined: dict[str, Attributes] = {}
     for field in (field for field in plan.fields if field.kind not in ("number", "date")):
-        column = field.column.take(at[field.listing])
+        column, rows = field.column, at[field.listing]
         if field.kind in ("category", "text"):
-            text[column.name] = column.series()
+            text[column.name] = column.take(rows).series()
             continue
-        joined[column.name] = block = _tags(column) if field.kind == "tags" else _lists(column)
-        what = "indices of active features" if block.open_ended else "values"
-        what = "tags" if field.kind == "tags" else what
+        if field.kind == "tags":
+            block, what = _tags(column.take(rows)), "tags"
+        else:
+            block = _lists(column, rows)
+            what = "indices of active features" if block.open_ended else "values"
+        joined[column.name] = block
         notes.itemise(f"Column read as lists of {what}", [column.name])
     blocks = [_numbers(numbers, at, notes)] if numbers else []
     blocks += joined.values()
-    blocks += (
-        i.content.attributes.take(rows)
-        for i, rows in at.items()
-        if isinstance(i.content, FeatureMatrix)
-    )
+    for listing, rows in at.items():
+        if isinstance(listing.content, FeatureMatrix):
+            blocks.append(listing.content.attributes.take(rows))
     attributes = _side_by_side(blocks, pd.DataFrame(text))
     leave_out = _left_out(plan, attributes.names, others, notes)
     leave_out |= {part for name in leave_out & joined.keys() for part in joined[name].names}
@@ -65,7 +64,7 @@ def describe_nodes(
     for encoded in spec.texts:
         notes.tally(f"Words of {encoded.name!r} encoded as TF-IDF", encoded.words, ())
     for category in spec.categories:
-        alike(category.name, category.categories, notes)
+        check_spellings(category.name, category.categories, notes)
     # Among all nodes an age is mostly blank and would pass for sparse; among the users it is not.
     fitted = {column.name: column for column in spec.numbers}
     for side, span in zip(SIDES, (slice(graph.users), slice(graph.users, None)), strict=True):
@@ -140,22 +139,20 @@ def _note_blanks(
     notes.tally(what, range(sum(counts.values())), examples)
 
 
-def _lists(column: Column) -> Attributes:
-    bare = pc.utf8_trim(column.text, "[](){},;| ")
-    lists = pc.split_pattern_regex(pc.if_else(pc.equal(bare, ""), None, bare), r"[,;|\s]+")
-    check_limit(column.table.name, len(items := pc.list_flatten(lists)), "cells")
-    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
-    values = parse_numbers(items, decimal_comma=False).values
+def _lists(column: Column, rows: Ints) -> Attributes:
+    lists = column.lists.take(pa.array(rows, mask=rows < 0))
+    values, lengths = np.asarray(lists.flatten()), np.diff(lists.offsets)
     if (block := from_lists(values, lengths, column.name, column.table.name)) is None:
         usual = np.bincount(lengths[lengths > 0]).argmax()
         odd = (lengths != usual) & (lengths > 0)
-        column.refuse(odd, f"does not have {usual} values, as the others do. Correct it.")
+        problem = f"does not have {usual} values, as the others do. Correct it."
+        column.take(rows).refuse(odd, problem)
     assert block is not None
     return block
 
 
 def _tags(column: Column) -> Attributes:
-    tags = tags_of(column, surely=True)
+    tags = tags_of(column.text, surely=True)
     codes, distinct = tags.factorize(sort=True)
     shape = len(column), len(distinct)
     active = sp.csr_array((np.ones(len(tags), np.float32), (tags.index, codes)), shape)

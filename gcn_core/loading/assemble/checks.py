@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from gcn_core.loading import names
 from gcn_core.loading.blueprint import SIDES, Blueprint, Edges, Listing, ids_of_sides
-from gcn_core.loading.dates import holds_dates, holds_stamps
+from gcn_core.loading.dates import holds_dates, holds_times
 from gcn_core.loading.ids import TEXT, Cells, as_integers, found_in, positions, whole
 from gcn_core.loading.notes import EXAMPLES, Notes, listed, quoted
 from gcn_core.loading.numbers import MISSING, PLACEHOLDERS
@@ -30,19 +30,17 @@ def check_edges(blueprint: Blueprint, notes: Notes) -> None:
     if edges.guessed and not edges.table.has_header:
         _count_line(edges, notes)
         _further_ends(edges, notes)
-    if blueprint.task == "recommend":
+    if blueprint.task == "recommend" or blueprint.sides:
         return
     name, spare = edges.table.name, edges.unused
-    if blueprint.sides:
-        return
     if sign := _sign_of_other_ends(edges, ends, degrees):
-        remedy = f" Name the ends with --source and --target; there are also {listed(spare)}."
-        matrix = " If the table is a matrix, use --format matrix." * (len(spare) > 1)
-        pair = listed((edges.source, edges.target))
-        notes.warn(f"{name}: {sign}, so {pair} may not be the ends.{remedy * bool(spare)}{matrix}")
-    elif blueprint.task not in ("graph", "triple") and (
-        sign := _sign_of_sides(blueprint, ends, degrees)
-    ):
+        warning = f"{name}: {sign}, so {listed((edges.source, edges.target))} may not be the ends."
+        if spare:
+            warning += f" Name the ends with --source and --target; there are also {listed(spare)}."
+        if len(spare) > 1:
+            warning += " If the table is a matrix, use --format matrix."
+        notes.warn(warning)
+    elif sign := _sign_of_sides(blueprint, ends, degrees):
         notes.warn(
             f"{name} looks like a log of users and items ({sign}), but was read as a plain graph, "
             "in which user 7 and item 7 are one node. If it is a log, use --task recommend; to "
@@ -75,14 +73,16 @@ def _sign_of_other_ends(edges: Edges, ends: Ints, degrees: Ints) -> str:
 
 
 def _sign_of_sides(blueprint: Blueprint, ends: Ints, degrees: Ints) -> str:
+    if blueprint.task in ("graph", "triple"):
+        return ""
     edges, declared = blueprint.edges, blueprint.edges.table.declared
-    named = all(names.of_side((edges.source, edges.target), side) for side in (0, 1))
+    named = names.names_user_and_item((edges.source, edges.target))
     if named or declared.spaces or declared.directed is not None or "relation" in declared.roles:
         return ""
     recur = degrees.max(axis=1).min() > 1  # Unlike in a star or in a few loose pairs.
     if not edges.table.has_header:
         heads = [edges.table[name].head() for name in edges.unused[:5] if name != names.INDEX]
-        others = [h for h in heads if not (holds_dates(h) or holds_stamps(h))]
+        others = [h for h in heads if not holds_times(h)]
         scores = [h for h in others if h.numbers.clean and len(h.sizes) <= 21]
         if scores and len(others) < len(heads):
             return "it has ratings and times"
@@ -127,14 +127,16 @@ def _further_ends(edges: Edges, notes: Notes) -> None:
     fewest = max(1, len(target.distinct) / 4)
     more = [c.name for c in spare if found_in(c.distinct, ids) > max(fewest, len(c.distinct) / 2)]
     if more and len(table) >= HANDFUL:
-        counter = (
-            f" If {source.name!r} is no end, as it counts the rows, set --source to {target.name} "
-            f"and --target to {more[0]}."
-        )
-        notes.warn(
+        warning = (
             f"{table.name}: {listed(more)} also hold ids of nodes, but were not read. If each line "
-            f"is a node and its neighbours, use --format adjlist.{counter * source.counts_rows}"
+            "is a node and its neighbours, use --format adjlist."
         )
+        if source.counts_rows:
+            warning += (
+                f" If {source.name!r} is no end, as it counts the rows, set --source to "
+                f"{target.name} and --target to {more[0]}."
+            )
+        notes.warn(warning)
 
 
 def _missing_hubs(ids: Cells, degrees: Ints, listings: tuple[Listing, ...], notes: Notes) -> None:
@@ -216,10 +218,9 @@ def _odd_ids(ids: Cells, notes: Notes) -> None:
     rounded = huge if all(float(cell) == int(cell) for cell in huge) else []
     rounded = rounded or words.filter(pc.match_substring_regex(words, r"^\d[.,\d]*[eE]\+\d+$"))
     if len(twins := np.flatnonzero(positions(ids, folded) >= 0)[:EXAMPLES]):
-        others = spelt.take(positions(ids.take(twins), folded))
-        pairs = (
-            f"{quoted(a)} and {quoted(b)}" for a, b in zip(ids.take(twins), others, strict=True)
-        )
+        ours = ids.take(twins)
+        others = spelt.take(positions(ours, folded))
+        pairs = (f"{quoted(a)} and {quoted(b)}" for a, b in zip(ours, others, strict=True))
         notes.warn(
             f"Ids are text, so these are different nodes: {'; '.join(pairs)}. "
             "If they are meant to be the same, spell them alike."

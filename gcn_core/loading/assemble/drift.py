@@ -31,8 +31,8 @@ def drift(graph: Graph, labelled: RowMask, notes: Notes) -> None:
             blank.append(name)
         elif _distance(first, second) > max(APART, luck):
             shifted.append(name)
-    signs = [f"{listed(blank, 5)} is blank for far more of one kind"] * bool(blank)
-    signs += [f"{listed(shifted, 5)} has other values"] * bool(shifted)
+    signs = [f"{listed(blank, 5)} is blank for far more of one kind"] if blank else []
+    signs += [f"{listed(shifted, 5)} has other values"] if shifted else []
     if signs:
         notes.warn(
             f"The {len(kinds[1]):,} unlabelled nodes differ from the labelled ones: "

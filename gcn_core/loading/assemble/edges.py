@@ -71,16 +71,7 @@ def edge_rows(blueprint: Blueprint, notes: Notes) -> Rows:
 
 def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
     table, (ids, ends) = edges.table, edges.encoded
-    hint = "; --weight or --relation can name one" * (edges is blueprint.edges)
-    kept = [field.name for field in edges.columns]
-    notes.itemise(
-        f"Columns of {table.name} left unused{hint}", (n for n in edges.unused if n not in kept)
-    )
-    notes.itemise(
-        f"Columns of {table.name} left unused unless --edge-features, --weight or --relation "
-        "names them; a search tries them",
-        (name for name in edges.unused if name in kept),
-    )
+    _note_unused(edges, edges is blueprint.edges, notes)
     if blueprint.task in (*OF_EDGES, "recommend"):
         _warn_of_negatives(table.without(edges.source, edges.target, edges.weight), notes)
     read, types = EdgeTable(ends, held_out=_held_out(edges, notes)), pa.array([""], TEXT)
@@ -114,6 +105,14 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
     return rows.drop(zero, "a weight of zero", notes)
 
 
+def _note_unused(edges: Edges, can_be_named: bool, notes: Notes) -> None:
+    what, kept = f"Columns of {edges.table.name} left unused", [f.name for f in edges.columns]
+    hint = "; --weight or --relation can name one" if can_be_named else ""
+    notes.itemise(what + hint, (name for name in edges.unused if name not in kept))
+    hint = " unless --edge-features, --weight or --relation names them; a search tries them"
+    notes.itemise(what + hint, (name for name in edges.unused if name in kept))
+
+
 def _values(column: Column, field: EdgeField, notes: Notes) -> tuple[EdgeColumn, Floats]:
     about = EdgeColumn(field.name, field.kind)
     if field.kind == "time":
@@ -144,13 +143,8 @@ def _undirected(edges: Edges) -> RowMask:
     """The rows that the file declares undirected, other than loops."""
     declared = edges.table.declared.directed is False
     if edges.direction:
-        declared = (
-            edges.table[edges.direction]
-            .series()
-            .str.lower()
-            .isin(["undirected", "mutual"])
-            .to_numpy()
-        )
+        words = edges.table[edges.direction].series().str.lower()
+        declared = words.isin(["undirected", "mutual"]).to_numpy()
     return np.not_equal(*edges.encoded[1]) & declared
 
 

@@ -13,11 +13,7 @@ from gcn_core.loading.assemble.nodes import check_rows, join, kinds_of, note_abs
 from gcn_core.loading.assemble.signal import check_signal
 from gcn_core.loading.assemble.split_by import check_clocks
 from gcn_core.loading.assemble.target import labelled
-from gcn_core.loading.blueprint import (
-    SIDES,
-    Blueprint,
-    Listing,
-)
+from gcn_core.loading.blueprint import SIDES, Blueprint, Listing
 from gcn_core.loading.ids import Cells, as_index, in_order, positions
 from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.options import OF_EDGES
@@ -28,8 +24,8 @@ from gcn_core.values.load_report import LoadReport
 
 
 def build(blueprint: Blueprint, notes: Notes) -> Graph:
+    features = {field.column.name for field in blueprint.fields}
     for listing in blueprint.listings:
-        features = {field.column.name for field in blueprint.fields}
         check_rows(listing, blueprint.edges.unused, notes, features)
     rows = edge_rows(blueprint, notes)
     checks.check_ids(blueprint, rows.ids, notes)
@@ -49,13 +45,10 @@ def build(blueprint: Blueprint, notes: Notes) -> Graph:
         graph = labelled(graph, blueprint, at, notes)
         _check_clocks(graph, blueprint, notes)
         graph = describe_nodes(graph, blueprint, at, notes, blueprint.edges.table)
-    refusal = blueprint.label.refusal if blueprint.label and not graph.read_for else ""
     checks.check_edges(blueprint, doubts := Notes())
-    if refusal:
-        doubts.warn(refusal)
     check_signal(graph, blueprint.task, doubts)
     notes += doubts.of_whole()
-    return replace(graph, refusal=refusal, report=LoadReport(counts=counts, refusal=refusal))
+    return replace(graph, report=LoadReport(counts=counts))
 
 
 def _rows_of(listing: Listing, ids: Cells, users: int, homes: Cells | None) -> Ints:
@@ -70,24 +63,21 @@ def _as_collection(
     graph: Graph, ids: Cells, blueprint: Blueprint, notes: Notes
 ) -> tuple[Graph, Cells]:
     edges = blueprint.edges
-    sources = blueprint.graph_of(edges.ends[0].text)
+    sources, targets = (blueprint.graph_of(end.text) for end in edges.ends)
     graphs = edges.table[edges.graph].text if edges.graph else sources
-    for end, home in zip(
-        edges.ends, (sources, blueprint.graph_of(edges.ends[1].text)), strict=True
-    ):
+    for end, home in zip(edges.ends, (sources, targets), strict=True):
         filled = ~edges.ends[0].blank & ~end.blank
-        end.refuse(
-            filled & np.asarray(pc.equal(home, "")), "is in no graph. Add it to the node table."
-        )
+        homeless = np.asarray(pc.equal(home, ""))
+        end.refuse(filled & homeless, "is in no graph. Add it to the node table.")
         end.refuse(
             filled & np.asarray(pc.not_equal(home, graphs)),
             "is a node of another graph, but no edge may join two graphs. Correct the row, or set "
             "--task to node.",
         )
     homes = blueprint.graph_of(ids)
-    if (homeless := homes.index("").as_py()) >= 0:
+    if (stray := homes.index("").as_py()) >= 0:
         raise InputError(
-            f"The node {quoted(ids[homeless])} is in no graph. Give its table a graph id column, "
+            f"The node {quoted(ids[stray])} is in no graph. Give its table a graph id column, "
             "or set --keep-nodes to linked."
         )
     graph_ids = in_order(homes.unique())

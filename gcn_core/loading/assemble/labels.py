@@ -38,15 +38,22 @@ def classes_of(given: Column, label: Label, notes: Notes) -> Classes:
             re.fullmatch(r"[-+]?\d+", b) and float(b) == v for b, v in zip(bare, sizes, strict=True)
         ]
         values = pd.Series(np.where(np.array(same, bool), bare, spelt)[codes], dtype="str")
-    classes = tuple(in_order(pa.array(values[values != ""].unique().tolist(), TEXT)).to_pylist())
-    alike(column.name, classes, notes)
-    blanks = (*PLACEHOLDERS, "na", "none", "unknown", "?", "-") + ("-1",) * (len(classes) > 2)
+    classes = names_of(values[values != ""])
+    check_spellings(column.name, classes, notes)
+    blanks = {*PLACEHOLDERS, "na", "none", "unknown", "?", "-"}
+    if len(classes) > 2:  # Two classes are often −1 and 1.
+        blanks.add("-1")
     if odd := [value for value in classes if value.lower() in blanks]:
         notes.warn(
             f"In the label {column.name!r}, {listed(odd)} is read as a class. "
             "If it means unlabelled, name it with --missing."
         )
     return pd.Index(classes).get_indexer(pd.Index(values)), classes
+
+
+def names_of(values: pd.Series) -> tuple[str, ...]:
+    """The distinct classes or tags, in their order."""
+    return tuple(in_order(pa.array(values.unique().tolist(), TEXT)).to_pylist())
 
 
 def _binned(column: Column, bins: int, notes: Notes) -> Classes:
@@ -83,13 +90,12 @@ def _range_names(ranges: list[tuple[float, float]]) -> tuple[str, ...]:
     return tuple(short[a] if a == b else f"{short[a]} to {short[b]}" for a, b in ranges)
 
 
-def alike(column: str, values: Iterable[str], notes: Notes) -> None:
+def check_spellings(column: str, values: Iterable[str], notes: Notes) -> None:
     """Warn of classes or categories that are probably one, typed in two ways."""
     seen: dict[str, str] = {}
     for value in values:
-        if (
-            first := seen.setdefault(normalize("NFKC", value).casefold().rstrip("."), value)
-        ) != value:
+        first = seen.setdefault(normalize("NFKC", value).casefold().rstrip("."), value)
+        if first != value:
             notes.warn(
                 f"In the column {column!r}, {quoted(first)} and {quoted(value)} count as "
                 "different values. If they mean the same, spell them alike."
@@ -119,8 +125,8 @@ def parts_of(split: SplitColumns, columns: list[Column], notes: Notes) -> Ints |
         return np.where(first.numbers.values == 1, codes[0], rest)
     parts = np.full(len(first), -1)
     for column, code in zip(columns, codes, strict=True):
-        values = np.nan_to_num(column.numbers.values)
-        column.refuse(column.numbers.stray | ~np.isin(values, (0, 1)), "is not true or false.")
-        column.refuse((values == 1) & (parts >= 0), "puts the row in a second part. Choose one.")
-        parts[values == 1] = code
+        marked = column.numbers.values == 1
+        column.refuse(column.numbers.not_binary, "is not true or false.")
+        column.refuse(marked & (parts >= 0), "puts the row in a second part. Choose one.")
+        parts[marked] = code
     return parts

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gcn_core.loading.assemble.edges import Rows
-from gcn_core.loading.assemble.labels import alike
+from gcn_core.loading.assemble.labels import check_spellings
 from gcn_core.loading.blueprint import Blueprint
 from gcn_core.loading.ids import as_index
 from gcn_core.loading.notes import Notes
@@ -42,12 +42,10 @@ def merge(rows: Rows, blueprint: Blueprint, notes: Notes) -> Graph:
         titles = rows.types.take(used).to_pylist()
         counts |= {"relation_types": sum(map(bool, titles))} if any(titles) else {}
         if len(titles) > 1:
-            typed, relations = _typed(
-                EdgeTable(ends, relation=codes), titles, blueprint.task, notes
-            )
-    kept = replace(
-        table, ends=ends.astype(np.int32), relation=None if typed is None else typed.relation
-    )
+            coded = EdgeTable(ends, relation=codes)
+            typed, relations = _typed(coded, titles, blueprint.task, notes)
+    relation = None if typed is None else typed.relation
+    kept = replace(table, ends=ends.astype(np.int32), relation=relation)
     if (clock := blueprint.edges.clock) and table.values is not None:
         kept = replace(kept, times=table.values[[c.name for c in rows.columns].index(clock)])
     graph = Graph(
@@ -70,7 +68,7 @@ def _typed(
 ) -> tuple[EdgeTable, tuple[str, ...]]:
     """The rows under few enough relations that each can have weights of its own."""
     titles = np.array([title or "(blank)" for title in types], object)
-    alike("relation", titles, notes)
+    check_spellings("relation", titles, notes)
     assert rows.relation is not None
     sizes = np.bincount(np.asarray(rows.distinct().relation))
     rank = np.argsort(np.argsort(-sizes, kind="stable"))

@@ -31,18 +31,19 @@ def check_rows(
     if key is None or not isinstance(table, Table):
         return
     table[key].refuse(table[key].blank, "is no id. Give the row one, or remove it.")
-    repeats = np.flatnonzero(listing.firsts != np.arange(len(table)))
+    repeats = np.flatnonzero(listing.firsts < np.arange(len(table)))
     if not len(repeats):
         return
     again, before = table.take(repeats), table.take(listing.firsts[repeats])
     few, updated = len(repeats) <= FEW_REPEATS * len(table), []
-    for name in table.without(names.INDEX).cells:
+    for name in table.own_columns:
         if (differs := np.asarray(pc.not_equal(again[name].text, before[name].text))).any():
             if few and name in features and name not in of_edges:
                 updated.append(name)
                 continue
-            shared = name in of_edges and table.has_header
-            advice = f" If {name!r} tells many graphs apart, name it with --graph-id." * shared
+            advice = ""
+            if name in of_edges and table.has_header:
+                advice = f" If {name!r} tells many graphs apart, name it with --graph-id."
             if len(table.cells) == 2 or names.plain(name) in names.LABEL:
                 advice += " If each row gives one of a node's tags, set --label-kind to tags."
             raise InputError(
@@ -80,7 +81,8 @@ def join(rows: Rows, blueprint: Blueprint, notes: Notes) -> tuple[Rows, int]:
         linked = rows.ids.filter(np.bincount(at.ravel(), minlength=len(rows.ids)) > 0)
         named = rows.ids if kind == "node" else linked
         members = _members(named, linked, listings[kind], blueprint.keep_nodes, notes)
-        members, users = members if kind == "node" else in_order(members), len(ids)
+        members = members if kind == "node" else in_order(members)
+        users = len(ids)  # Those before the last kind.
         ends.append(positions(rows.ids, members)[at] + users)
         ids = whole(ids, members)
     check_limit("The graph", len(ids), "nodes")
@@ -96,9 +98,8 @@ def _join_sides(rows: Rows, blueprint: Blueprint, labelled: int, notes: Notes) -
     own, other = (rows.ids.take(np.unique(rows.table.ends[k])) for k in (labelled, 1 - labelled))
     ids = whole(_members(own, own, listings, keep, notes), in_order(other))
     check_limit("The graph", len(ids), "nodes")
-    return replace(
-        rows, table=rows.table.between(positions(rows.ids, ids)[rows.table.ends]), ids=ids
-    )
+    ends = positions(rows.ids, ids)[rows.table.ends]
+    return replace(rows, table=rows.table.between(ends), ids=ids)
 
 
 def kinds_of(rows: Rows, blueprint: Blueprint) -> tuple[Kind, ...]:
@@ -134,9 +135,8 @@ def note_absent(ids: Cells, listing: Listing, notes: Notes) -> None:
     what = f"{kinds.title()} kept, with blank values, although {listing.name} lacks them"
     notes.tally(what, absent, absent)
     if len(absent) > len(ids) / 2:
-        notes.warn(
-            OfWhole(
-                f"{listing.name} lacks {len(absent):,} of the {len(ids):,} {kinds}, such as "
-                f"{quoted(absent[0])}. If that is a surprise, check that the files spell ids alike."
-            )
+        warning = OfWhole(
+            f"{listing.name} lacks {len(absent):,} of the {len(ids):,} {kinds}, such as "
+            f"{quoted(absent[0])}. If that is a surprise, check that the files spell ids alike."
         )
+        notes.warn(warning)

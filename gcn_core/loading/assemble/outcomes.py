@@ -2,13 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from gcn_core.loading.assemble.labels import alike, spelling
+from gcn_core.loading.assemble.labels import check_spellings, names_of, spelling
 from gcn_core.loading.blueprint import Label
-from gcn_core.loading.ids import TEXT, in_order
 from gcn_core.loading.limits import check_limit
-from gcn_core.loading.lists import NO_TAG, tags_of
+from gcn_core.loading.lists import EMPTY, tags_of
 from gcn_core.loading.notes import Notes, listed
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
@@ -21,7 +19,7 @@ def outcome_of(columns: list[Column], label: Label, notes: Notes) -> Outcome:
     first = columns[0].blanked(label.missing)
     if label.kind == "number":
         return _number(first, notes)
-    return _flags(columns) if label.flags else (_listed(first, notes))
+    return _flags(columns) if label.flags else _listed(first, notes)
 
 
 def _number(column: Column, notes: Notes) -> Outcome:
@@ -46,9 +44,7 @@ def _number(column: Column, notes: Notes) -> Outcome:
 
 def _flags(columns: list[Column]) -> Outcome:
     for column in columns:
-        values = np.nan_to_num(column.numbers.values)
-        faulty = column.numbers.stray | ~np.isin(values, (0, 1))
-        column.refuse(faulty, "is not 0 or 1, as a column of one tag must be.")
+        column.refuse(column.numbers.not_binary, "is not 0 or 1, as a column of one tag must be.")
     values = np.column_stack([column.numbers.values for column in columns]).astype(np.float32)
     if not (values == 0).any():
         raise InputError(
@@ -60,18 +56,17 @@ def _flags(columns: list[Column]) -> Outcome:
 
 def _listed(column: Column, notes: Notes) -> Outcome:
     """A blank cell is unlabelled, and an empty list says that there is no tag."""
-    if (tags := tags_of(column)).empty:  # So the user said that these are tags.
+    if (tags := tags_of(column.text)).empty:  # So the user said that these are tags.
         cells = column.series()
         mark = next((mark for mark in "|;," if cells.str.contains(mark, regex=False).any()), None)
         tags = cells.str.split(mark).explode().dropna().astype("str").str.strip()
-        tags = tags[~tags.isin(NO_TAG)]
-    names = tuple(in_order(pa.array(tags.unique().tolist(), TEXT)).to_pylist())
+        tags = tags[~tags.isin(EMPTY)]
+    names = names_of(tags)
     if not 2 <= len(names) <= MOST_TAGS:
-        raise _nothing_to_learn(
-            column, f"{len(names):,} tags, and 2 to {MOST_TAGS:,} can be learnt"
-        )
+        why = f"{len(names):,} tags, and 2 to {MOST_TAGS:,} can be learnt"
+        raise _nothing_to_learn(column, why)
     check_limit(column.table.name, len(column) * len(names), "cells")
-    alike(column.name, names, notes)
+    check_spellings(column.name, names, notes)
     values = np.zeros((len(column), len(names)), np.float32)
     values[tags.index, pd.Index(names).get_indexer(pd.Index(tags))] = 1
     values[column.blank] = np.nan

@@ -20,6 +20,8 @@ FEWEST_OTHERS = 5
 
 
 def check_signal(graph: Graph, task: str, notes: Notes) -> None:
+    if graph.refusal:
+        notes.warn(graph.refusal)
     if task != "recommend" and _are_constant(graph):
         notes.warn(
             f"Every node has the same features ({listed(graph.spec.columns, 5)}), so they tell "

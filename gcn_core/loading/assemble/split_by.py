@@ -29,8 +29,7 @@ def split_by(field: NodeField, column: Column, labelled: RowMask, notes: Notes) 
     if field.reason == "unclear dates":
         dates.date_order(column, None)
     if dated := field.orders_rows:
-        place = dates.times_or_blanks(column, field.day_first)
-        column.refuse(np.isnan(place) & ~column.blank, "is not a time like the others. Correct it.")
+        place = dates.checked_times(column, field.day_first)
     else:
         place = _group_order(column, labelled)
     lost = np.flatnonzero(labelled & np.isnan(place))

@@ -31,8 +31,10 @@ def labelled(graph: Graph, plan: NodePlan, at: dict[Listing, Ints], notes: Notes
         others = (part_codes(column(field)) for field in plan.other_splits)
         worded = tuple(codes[spread] for codes in others if codes.min() >= -1 and 0 in codes)
         graph = replace(graph, other_splits=worded)
-    if (label := plan.label) is None or label.refusal:
+    if (label := plan.label) is None:
         return graph
+    if label.refusal:
+        return graph if graph.read_for else replace(graph, refusal=label.refusal)
     graph = _with_label(graph, label, column, spread, told := Notes())
     notes += told.without_warnings() if graph.read_for else told
     if graph.y is None and not graph.read_for:

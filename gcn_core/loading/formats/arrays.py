@@ -99,9 +99,8 @@ def of_matrix(
     entries = sp.coo_array(matrix, dtype=np.float64, copy=True)
     if (entries.data < 0).any():  # Entries for one cell add up; networkx takes one off a loop so.
         entries.sum_duplicates()
-    edges = _edge_table(
-        name, (sides[0].take(entries.row), sides[1].take(entries.col)), entries.data
-    )
+    ends = sides[0].take(entries.row), sides[1].take(entries.col)
+    edges = _edge_table(name, ends, entries.data)
     if one_mode:
         nodes = Table.of(name, [("id", whole(*sides).unique())], "node")
         return RawGraph(edges, (nodes.declaring(KEYED),))
@@ -182,9 +181,8 @@ def of_arrays(arrays: Arrays, name: str, homes: Any = None) -> RawGraph:
             columns, roles["graph_id"] = [("graph_id", homes), *columns], "graph_id"
         if "y" in dict(columns) and _has_tags(arrays):
             roles["tags"] = "y"
-        nodes = Table.of(
-            name, [("id", ids), *columns, *_split_columns(arrays, count, name)], "node"
-        )
+        columns += _split_columns(arrays, count, name)
+        nodes = Table.of(name, [("id", ids), *columns], "node")
         types = first_array(arrays, _TYPES) if adjacency is None else None
         if types is not None and "relation_names" in arrays:
             types = _names(arrays, ("relation_names",), int(types.max()) + 1)[types]
@@ -231,9 +229,8 @@ def first_array(arrays: Arrays, keys: tuple[str, ...]) -> Any:
                 return sp.coo_array((data, (arrays[f"{stem}row"], arrays[f"{stem}col"])), shape)
             by_column = f"{stem}format" in arrays and arrays[f"{stem}format"].astype(str) == "csc"
             layout = sp.csc_array if by_column else sp.csr_array
-            return _checked(
-                layout((data, arrays[f"{stem}indices"], arrays[f"{stem}indptr"]), shape)
-            )
+            indices, starts = arrays[f"{stem}indices"], arrays[f"{stem}indptr"]
+            return _checked(layout((data, indices, starts), shape))
     return None
 
 

@@ -141,11 +141,11 @@ def _top(opener: Callable[[], Member]) -> Table | None:
 
 
 def fit_as_edges(opener: Callable[[], Member]) -> float:
-    """An edge list names two ends, or repeats its first ids in its second column."""
+    """A graph file fits best, then a table that names two ends, then one whose ends share ids."""
     if (table := _top(opener)) is None:
         return 3 if _is_graph_file(opener) else -1
     if names_both_ends(table.cells) or len(table.cells) < 2:
-        return 2 * (len(table.cells) > 1)
+        return 2 if len(table.cells) > 1 else 0
     first, second = (table[name].distinct for name in list(table.cells)[:2])
     both = found_in(first, second)
     return len(first) < len(table) and both > 0.2 * (len(first) + len(second) - both)

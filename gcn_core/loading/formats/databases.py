@@ -28,7 +28,7 @@ def with_neo4j_header(table: Table) -> Table:
     )
 
 
-def stacked(raw: RawGraph) -> RawGraph:
+def with_kinds_stacked(raw: RawGraph) -> RawGraph:
     """Neo4j takes one file for each kind of node. They are rows of one table."""
     kinds = [table for table in raw.beside if "id" in table.declared.roles]
     if len(kinds) < 2:
@@ -53,8 +53,7 @@ def from_apoc(table: Table) -> RawGraph | None:
     def part(rows: RowMask, keys: dict[str, str]) -> Table:
         own = table.take(np.flatnonzero(rows))
         used = [name for name in own.without(*keys).cells if not own[name].blank.all()]
-        ordered = replace(own, cells={name: own.cells[name] for name in [*keys, *used]})
-        return ordered.titled([*keys.values(), *used])
+        return own.only(*keys, *used).titled([*keys.values(), *used])
 
     edges = part(~is_node, {"_start": "source", "_end": "target"}).declaring(ENDS)
     return RawGraph(edges, (replace(part(is_node, {"_id": "id"}), notes=()).declaring(KEYED),))

@@ -86,14 +86,12 @@ def _tu_edges(tables: dict[str, Table]) -> Table:
     table, pairs, nodes = tables["a"], _columns(tables, "a", "a"), tables["graph_indicator"]
     if len(pairs) != 2:
         raise InputError(f"{table.where(0)}: an edge must be two node numbers, as in '1, 2'.")
-    ends = (_numbers(end, len(nodes), f"lines of {nodes.name}") for end in pairs)
-    types = [("relation", column.text) for column in _columns(tables, "edge_labels", "a")[:1]]
-    further = enumerate(_columns(tables, "edge_attributes", "a"))
-    columns = [*types, *((f"attribute_{j}", column.text) for j, column in further)]
-    edges = Table.of(
-        table.name, [*zip(("source", "target"), ends, strict=True), *columns], table.unit
-    )
-    return replace(edges, lines=table.lines, declared=ENDS)
+    source, target = (_numbers(end, len(nodes), f"lines of {nodes.name}") for end in pairs)
+    columns = [("source", source), ("target", target)]
+    columns += [("relation", column.text) for column in _columns(tables, "edge_labels", "a")[:1]]
+    for j, column in enumerate(_columns(tables, "edge_attributes", "a")):
+        columns.append((f"attribute_{j}", column.text))
+    return replace(Table.of(table.name, columns, table.unit), lines=table.lines, declared=ENDS)
 
 
 def _tu_nodes(name: str, tables: dict[str, Table]) -> Table:
@@ -141,33 +139,28 @@ def _ogb(bundle: Bundle) -> tuple[RawGraph, list[str]] | None:
     sizes = load(paths["num-node-list"], dtype=np.uint32)[:, 0].astype(np.int64)
     counts = load(paths["num-edge-list"], len(sizes), np.uint32)[:, 0]
     check_limit(name, total := int(sizes.sum()), "nodes")
-    ends, graph_of = (
-        load(paths["edge"], int(counts.sum()), np.int64),
-        np.repeat(np.arange(len(sizes)), sizes),
-    )
+    ends = load(paths["edge"], int(counts.sum()), np.int64)
+    graph_of = np.repeat(np.arange(len(sizes)), sizes)
     if ends.shape[1] != 2 or ((ends < 0) | (ends >= np.repeat(sizes, counts)[:, None])).any():
         raise InputError(f"{name}: each edge must be two nodes of its graph, counted from 0.")
     ends = ends + np.repeat(np.cumsum(sizes) - sizes, counts)[:, None]
     of_graphs = "node-label" not in paths and len(sizes) > 1
-    columns: dict[str, Any] = {"id": np.arange(total)} | (
-        {"graph_id": graph_of} if of_graphs else {}
-    )
+    columns: dict[str, Any] = {"id": np.arange(total)}
+    if of_graphs:
+        columns["graph_id"] = graph_of
     roles = {key: key for key in columns}
     owner, examples = (graph_of, len(sizes)) if of_graphs else (np.arange(total), total)
     notes = []
     if path := paths.get("graph-label" if of_graphs else "node-label"):
         labels = load(path, examples)
         columns["label"] = labels[owner, 0]
-        notes += [f"{name} has {labels.shape[1]} labels; the first is read."] * (
-            labels.shape[1] > 1
-        )
+        if labels.shape[1] > 1:
+            notes.append(f"{name} has {labels.shape[1]} labels; the first is read.")
     for path in bundle.members if "label" in columns else ():
         if found := re.search(r"split/([^/]+)/(train|valid|test)\.csv", path):
-            part = PARTS[names.PARTS[found[2]]]
+            split, part = f"split_{found[1]}", PARTS[names.PARTS[found[2]]]
             marked = np.isin(owner, load(path, dtype=np.int64))
-            columns[f"split_{found[1]}"] = np.where(
-                marked, part, columns.get(f"split_{found[1]}", "")
-            )
+            columns[split] = np.where(marked, part, columns.get(split, ""))
     features = load(paths["node-feat"], total) if "node-feat" in paths else None
     atoms: dict[str, Any] = {}
     if features is not None and of_graphs and features.dtype.kind == "i":
@@ -181,7 +174,7 @@ def _ogb(bundle: Bundle) -> tuple[RawGraph, list[str]] | None:
 
 def annotated(table: Table, member: str, bundle: Bundle) -> Table:
     """What the names of GraphLand's files, and its ``info.yaml``, say of one of its tables."""
-    key, *rest = table.cells
+    rest = list(table.cells)[1:]
     stem = PurePosixPath(member).name.partition(".")[0]
     if len(rest) > 1 and all(names.plain(name) in names.PARTS for name in rest):
         marks = [table[name].numbers.values == 1 for name in rest]
@@ -192,8 +185,7 @@ def annotated(table: Table, member: str, bundle: Bundle) -> Table:
     if re.search("target|label", stem.lower()) and len(table.cells) <= 2:
         task = re.search(r"(?m)^task:.*(regression|classification)", info)
         kind = {"regression": "number", "classification": "classes"}[task[1]] if task else ""
-        roles = {**table.declared.roles, "label": [key, *rest][-1]}
-        return table.declaring(roles=roles, label_kind=kind)
+        return table.with_roles(label=list(table.cells)[-1]).declaring(label_kind=kind)
     if found := re.search(r"(?ms)^categorical_features_names:(.*?)(?=^\w|\Z)", info):
         items = re.split(r"\n\s*- |[,\[\]]", found[1])
         return table.declaring(categories=frozenset(item.strip(" \r\n'\"") for item in items))

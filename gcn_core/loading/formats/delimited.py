@@ -22,6 +22,7 @@ from gcn_core.loading.numbers import has_decimal_commas
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
+from gcn_core.system.words import count_of
 
 SEPARATORS = "\t;,| "
 """In order of preference: commas inside cells are common, tabs are not. Space is any whitespace."""
@@ -36,7 +37,7 @@ _SPELT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"
 def read_delimited(name: str, text: str, part: str, options: ReadOptions) -> Table:
     sample = sample_of(text)
     separator = separator_of(sample, options.separator)
-    used = [Used("separator")] * (separator == _spelt(options.separator))
+    used = [Used("separator")] if separator == _spelt(options.separator) else []
     if separator == "::":  # Arrow splits at one character only.
         text, separator = text.replace("\t", " ").replace("::", "\t"), "\t"
     text = _unpadded(text, separator)
@@ -68,9 +69,8 @@ def _unquoted(table: Table) -> Table:
         for name, cells in table.cells.items()
         if _all_match(cells[1:], r'"[^"]*"|null') and pc.any(pc.starts_with(cells, '"')).as_py()
     }
-    return table.with_cells(bare).noting(
-        itemised(f"{table.name}: doubled quotes removed from", bare)
-    )
+    removed = itemised(f"{table.name}: doubled quotes removed from", bare)
+    return table.with_cells(bare).noting(removed)
 
 
 def _all_match(cells: Cells, pattern: str) -> bool:
@@ -221,10 +221,7 @@ def _parse(name: str, text: str, separator: str, width: int, first: int) -> Tabl
         except pa.ArrowInvalid:
             if not ragged:
                 raise
-            # Some rows end in a separator: take it off those that are too long with it.
-            if (mended := _without_last_separators(text, separator, width)) != text:
-                return _parse(name, mended, separator, width, first)
-            if (mended := _with_last_separators(text, separator, width)) != text:
+            if (mended := _with_even_ends(text, separator, width)) != text:
                 return _parse(name, mended, separator, width, first)
             raise _ragged(name, data, separator, ragged[0], first) from None
     comments = [content for content in skipped.values() if content]
@@ -246,19 +243,17 @@ def _parse(name: str, text: str, separator: str, width: int, first: int) -> Tabl
     return Table(name, cells, lines, "line", has_header=False, notes=notes)
 
 
-def _without_last_separators(text: str, separator: str, width: int) -> str:
+def _with_even_ends(text: str, separator: str, width: int) -> str:
+    """Mend the rows whose only fault is an empty last field too many, or one too few."""
     mark = re.escape(separator)
     cell = f'(?:"[^"\n]*"|[^{mark}"\n])*+'
-    return re.sub(rf"(?m)^((?:{cell}{mark}){{{width - 1}}}{cell}){mark}+ *$", r"\1", text)
 
+    def row_of(count: int) -> str:
+        return rf"(?m)^((?:{cell}{mark}){{{count - 1}}}{cell})"
 
-def _with_last_separators(text: str, separator: str, width: int) -> str:
-    """If the first line ends in an empty field, complete the rows that lack only that."""
-    if width < 3 or not text.partition("\n")[0].endswith(separator):
-        return text
-    mark = re.escape(separator)
-    cell = f'(?:"[^"\n]*"|[^{mark}"\n])*+'
-    return re.sub(rf"(?m)^((?:{cell}{mark}){{{width - 2}}}{cell})$", rf"\1{separator}", text)
+    text = re.sub(rf"{row_of(width)}{mark}+ *$", r"\1", text)
+    last_is_unnamed = width >= 3 and text.partition("\n")[0].endswith(separator)
+    return re.sub(f"{row_of(width - 1)}$", rf"\1{separator}", text) if last_is_unnamed else text
 
 
 def _arrow(data: bytes, separator: str, names: list[str], on_ragged: Any) -> Any:
@@ -292,7 +287,7 @@ def _ragged(name: str, data: bytes, separator: str, row: Any, first: int) -> Inp
     if separator == " ":
         remedy += ". If each line is a node and its neighbours, use --format adjlist"
     return InputError(
-        f"{name}, line {line}: {quoted(row.text.strip())} has {row.actual_columns} "
-        f"field{'s' * (row.actual_columns > 1)}, but line {first} has {row.expected_columns}. "
+        f"{name}, line {line}: {quoted(row.text.strip())} has "
+        f"{count_of(row.actual_columns, 'field')}, but line {first} has {row.expected_columns:,}. "
         f"{remedy}."
     )

@@ -1,13 +1,15 @@
 """Tables whose rows are not edges: matrices, whose first two columns would pass for edge ends."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from gcn_core.loading import names
 from gcn_core.loading.formats.arrays import of_matrix
-from gcn_core.loading.ids import Cells, positions, whole
+from gcn_core.loading.ids import TEXT, Cells, repeated, whole
 from gcn_core.loading.notes import itemised
 from gcn_core.loading.table import RawGraph, Table
 from gcn_core.values.features import Floats
@@ -15,7 +17,7 @@ from gcn_core.values.features import Floats
 
 def reshaped(table: Table, task: str | None) -> RawGraph:
     """Unless the table shows itself to be a matrix or an ``edge_index``, each row is an edge."""
-    columns = [name for name in table.cells if name != names.INDEX]
+    columns = table.own_columns
     if len(table) == 2 and len(columns) >= 6 and _are_counted(table, columns):
         rows = zip(*(table[name].text.to_pylist() for name in columns), strict=True)
         upright = Table.of(table.name, zip(("source", "target"), rows, strict=True), "column")
@@ -69,10 +71,11 @@ def _is_matrix(table: Table, task: str | None) -> bool:
 
 def _column_order(rows: list[str], columns: list[str]) -> list[int]:
     """For each row, the column of its name; none unless they all have one."""
+    if len(rows) != len(columns):
+        return []
     # R turns the column name "a b" into a.b, and 1 into X1.
-    for spelt in (
-        (str, lambda name: names.plain(name).lstrip("x")) if len(rows) == len(columns) else ()
-    ):
+    spellings: list[Callable[[str], str]] = [str, lambda name: names.plain(name).lstrip("x")]
+    for spelt in spellings:
         at = {spelt(name): j for j, name in enumerate(columns)}
         if at.keys() == set(map(spelt, rows)) and len(at) == len(rows):
             return [at[spelt(name)] for name in rows]
@@ -87,15 +90,13 @@ def as_matrix(table: Table) -> RawGraph:
     """An adjacency matrix if its rows and columns are the same things, else a two-mode one."""
     key = _row_names(table)
     columns = [name for name in table.cells if name != key] or list(table.cells)
-    for name in columns:
-        table[name].refuse(
-            table[name].numbers.stray, "is no number, as a matrix needs. Correct it."
-        )
+    for column in (table[name] for name in columns):
+        column.refuse(column.numbers.stray, "is no number, as a matrix needs. Correct it.")
     matrix = _values(table, columns)
     rows: Cells = whole(table[key].text) if key else None
-    titles: Cells = None if _are_counted(table, columns) else Table.of("", [("", columns)])[""].text
+    titles: Cells = None if _are_counted(table, columns) else pa.array(columns, TEXT)
     if rows is not None:
-        table[str(key)].refuse(positions(rows, rows) < np.arange(len(rows)), "names two rows.")
+        table[str(key)].refuse(repeated(rows), "names two rows.")
         if order := _column_order(rows.to_pylist(), columns):
             matrix, titles = matrix[:, order], None
     raw = of_matrix(matrix, table.name, rows, titles)

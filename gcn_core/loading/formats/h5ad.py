@@ -39,11 +39,8 @@ def _source(name: str, items: dict[str, Any]) -> RawGraph:
         raise InputError(
             f"{name} is HDF5, but not AnnData of version 0.7 or later. Save it as that."
         )
-    parts = [
-        path
-        for path in items
-        if path.count("/") == 1 and not path.startswith(("obs/", "var/", "X/"))
-    ]
+    of_cells = ("obs/", "var/", "X/")
+    parts = [path for path in items if path.count("/") == 1 and not path.startswith(of_cells)]
     graphs = [path for path in parts if path.startswith("obsp/")]
     linked = [path for path in graphs if "connectivities" in path] or graphs
     if len(linked) != 1 and "obsp/connectivities" not in linked:
@@ -76,9 +73,8 @@ def _index(items: dict[str, Any], frame: str) -> Any:
 def _column(items: dict[str, Any], path: str) -> Any:
     item = items[path]
     if f"{path}/values" in items:
-        return pd.Series(_column(items, f"{path}/values"), dtype=object).mask(
-            items[f"{path}/mask"][()]
-        )
+        values = pd.Series(_column(items, f"{path}/values"), dtype=object)
+        return values.mask(items[f"{path}/mask"][()])
     frame, _, key = path.partition("/")
     for codes, titles in (
         (f"{path}/codes", f"{path}/categories"),

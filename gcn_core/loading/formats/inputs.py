@@ -148,7 +148,7 @@ def _with_neighbours(
     if free:
         first, reason = next(iter(tables), None), "all that fit the edges are read"
         notes.append(Role("node_sheet", first, reason, tuple(bundle.members)))
-    return databases.stacked(replace(raw, beside=tuple(pieces.by_split(raw.beside))))
+    return databases.with_kinds_stacked(replace(raw, beside=tuple(pieces.by_split(raw.beside))))
 
 
 def _read_part(given: Any, part: str, options: ReadOptions) -> Table | FeatureMatrix:
@@ -177,7 +177,7 @@ def read_structure(given: Any, options: ReadOptions, part: str = "edges") -> Raw
     """The edges, and all else that their file or object holds."""
     name, told = "graph", options.format
     kind = told or (given.format if isinstance(given, File) else None)
-    used = [Used("format")] * isinstance(given, File)
+    used = [Used("format")] if isinstance(given, File) else []
     if isinstance(given, File):
         name = given.name
         if told is None and kind == "table":
@@ -219,7 +219,8 @@ def _of_table(table: Table, options: ReadOptions) -> RawGraph:
         table = table.noting([Used("format")])
     if options.format == "matrix":
         return grids.as_matrix(table)
-    rows = options.format == "table" or options.source
-    return databases.from_apoc(table) or (
-        RawGraph(table) if rows else grids.reshaped(table, options.task)
-    )
+    if whole_graph := databases.from_apoc(table):
+        return whole_graph
+    if options.format == "table" or options.source:
+        return RawGraph(table)
+    return grids.reshaped(table, options.task)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -70,8 +71,9 @@ def _is_title(rows: list[Row], i: int, width: int, spaced: bool) -> bool:
     if rows[i].filled == 1 and width > 1:
         return bool(cells[0]) or width > 2
     if len(cells) == width:
-        below = next((row for row in rows[i + 1 : i + 2]), rows[i])
-        return cells[0].endswith(":") or (names_both_ends(below.cells) > names_both_ends(cells))
+        below = rows[min(i + 1, len(rows) - 1)]
+        above_header = names_both_ends(below.cells) and not names_both_ends(cells)
+        return cells[0].endswith(":") or above_header
     adjoins = i + 1 < len(rows) and len(rows[i + 1].cells) == width and rows[i + 1].filled > 1
     if cells[0].startswith(("#", "%")) or not adjoins or sum(map(is_known, rows[i + 1].cells)) > 1:
         return not names_both_ends(cells)
@@ -97,10 +99,9 @@ def tidy_table(
     else:
         has_header = _has_header(grid, top, part, options, bool(above) or spaced)
     if has_header:
-        ruled = len(grid) > 1 and "---" in str(grid.cells["column_1"][1])
-        ruled = ruled or (len(grid) > 1 and not top[0] and "---" in "".join(_row(grid, 1)))
-        ruled = ruled and re.fullmatch("[-:]+", "".join(_row(grid, 1))) is not None
-        grid = grid.between(1 + ruled, len(grid))
+        below = "".join(_row(grid, 1)) if len(grid) > 1 else ""
+        ruled = "---" in below and not below.strip("-:")  # As in Markdown.
+        grid = grid.between(2 if ruled else 1, len(grid))
         grid = _drop(grid, _comments(grid), "comment lines")
         grid = _drop(grid, _equal_rows(grid, top), "repeated headers")
         counts = all(map(str.isdecimal, top)) and top[0] != "0" and len(top) < 4
@@ -237,18 +238,15 @@ def _shape(cell: str) -> str:
 
 
 def _named(grid: Table, header: list[str] | None) -> Table:
-    given = header or [""] * len(grid.cells)
-    columns = [
-        (name, cells)
-        for name, cells in zip(given, grid.cells.values(), strict=True)
+    """Without the columns that have neither a name nor a value."""
+    given = {
+        key: name
+        for (key, cells), name in zip(grid.cells.items(), header or repeat(""), strict=False)
         if name or cells[0].as_py() or pc.any(pc.not_equal(cells, "")).as_py()
-    ]
+    }
     names = [
-        name or spare for (name, _), spare in zip(columns, numbered(len(columns)), strict=True)
+        name or spare for name, spare in zip(given.values(), numbered(len(given)), strict=True)
     ]
-    if header and (header[0] == "Unnamed: 0" or (not header[0] and len(columns) == len(header))):
+    if header and (header[0] == "Unnamed: 0" or (not header[0] and len(given) == len(header))):
         names[0] = INDEX
-    kept = replace(
-        grid, cells=dict(zip(numbered(len(names)), (c for _, c in columns), strict=True))
-    )
-    return replace(kept.titled(names), has_header=header is not None)
+    return replace(grid.only(*given).titled(names), has_header=header is not None)

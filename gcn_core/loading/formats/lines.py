@@ -78,12 +78,10 @@ def is_adjacency_list(text: str, options: ReadOptions) -> bool:
 
 def _fanned(name: str, rows: Lines, lead: int) -> Table:
     """One edge for each cell after the ``lead`` cells of its line."""
-    counts = [len(row[lead:]) for row in rows.values()]
-    check_limit(name, sum(counts), "rows")
-    at = np.repeat(np.arange(len(rows)), counts)
-    leading = [
-        pa.array([row[:lead][-j] for row in rows.values()], TEXT).take(at) for j in range(lead)
-    ]
+    check_limit(name, sum(len(row[lead:]) for row in rows.values()), "rows")
+    rows = {number: row for number, row in rows.items() if len(row) > lead}
+    at = np.repeat(np.arange(len(rows)), [len(row) - lead for row in rows.values()])
+    leading = [pa.array([row[j] for row in rows.values()], TEXT).take(at) for j in range(lead)]
     last = pa.array([cell for row in rows.values() for cell in row[lead:]], TEXT)
     cells = dict(zip(numbered(lead + 1), [*leading, last], strict=True))
     roles = {"source": "column_1", "target": f"column_{lead + 1}"}
@@ -115,18 +113,15 @@ def read_sif(name: str, text: str, options: ReadOptions) -> RawGraph:
         number: [cell.strip() for cell in line.split(mark) if cell.strip()]
         for number, line in _content(text).items()
     }
-    for number in (number for number, row in rows.items() if len(row) == 2):
+    if short := [number for number, row in rows.items() if len(row) == 2]:
         raise InputError(
-            f"{name}, line {number}: a line of SIF has a source, a relation and targets. Complete "
-            "it, or read a list of pairs with --format table."
+            f"{name}, line {short[0]}: a line of SIF has a source, a relation and targets. "
+            "Complete it, or read a list of pairs with --format table."
         )
     top = next(iter(rows.values()), [])
     if len(top) == 3 and is_known(top[0]) and is_known(top[2]) and not _recur(top, text):
         del rows[next(iter(rows))]  # The format has no header, but some writers add one.
-    edges = _fanned(name, rows, 2)
-    return _with_heads(
-        edges.declaring(roles={**edges.declared.roles, "relation": "column_2"}), rows
-    )
+    return _with_heads(_fanned(name, rows, 2).with_roles(relation="column_2"), rows)
 
 
 def read_konect(name: str, text: str, options: ReadOptions) -> RawGraph:
@@ -144,9 +139,8 @@ def read_konect(name: str, text: str, options: ReadOptions) -> RawGraph:
     if weights == "dynamic":
         table = table.noting([f"{name} adds and removes edges, but every row is read as an edge."])
     if count and int(count) > len(table):
-        table = table.noting(
-            [f"{name} declares {count} edges but has {len(table)}; is it cut off?"]
-        )
+        doubt = f"{name} declares {count} edges but has {len(table)}; is it cut off?"
+        table = table.noting([doubt])
     if mode == "bip":
         spaces = dict(zip(table.cells, ("left", "right"), strict=False))
         return RawGraph(table.declaring(roles=roles, spaces=spaces))
@@ -158,7 +152,7 @@ def weighted(table: Table) -> Table:
     if table.has_header or list(table.cells) != numbered(3):
         return table
     positive = (table["column_3"].numbers.values > 0).all()
-    return table.declaring(roles={"weight": "column_3"}) if positive else table
+    return table.with_roles(weight="column_3") if positive else table
 
 
 def read_networkx(name: str, text: str, options: ReadOptions) -> RawGraph:

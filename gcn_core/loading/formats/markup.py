@@ -54,8 +54,7 @@ def read_xml(file: File) -> RawGraph:
     directed = [None if way is None else way in ("directed", "true", "1") for way in ways]
     raw = of_entries(file.name, nodes, edges, directed)
     if root.tag == "gexf" and any("kind" in own for own, _ in edges):
-        roles = {**raw.edges.declared.roles, "relation": "kind"}
-        return replace(raw, edges=raw.edges.declaring(roles=roles))
+        return replace(raw, edges=raw.edges.with_roles(relation="kind"))
     return raw
 
 

@@ -22,6 +22,9 @@ from gcn_core.system.errors import InputError
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
 _PLACES = ("x", "y", "z", "shape", "s_size", "x_fact", "y_fact", "phi", "r", "q")
 _DRAWING = frozenset([*_PLACES, "ic", "bc", "bw", "lc", "la", "lr", "lphi", "fos", "font"])
+_OF_PROJECTS = ("network", "partition", "vector", "cluster", "permutation", "hierarchy")
+_DIRECTED = {"arcs": True, "arcslist": True, "edges": False, "edgeslist": False, "matrix": None}
+"""The sections that hold edges, and what each declares."""
 
 
 class Section(NamedTuple):
@@ -47,9 +50,8 @@ def _sections(text: str) -> Iterator[Section]:
 
 def _parameters(cells: list[str]) -> Record:
     """Pairs of a name and a value, without the times in brackets that may follow."""
-    return {
-        key: value for key, value in zip(cells[::2], cells[1::2], strict=False) if key[:1] != "["
-    }
+    pairs = zip(cells[::2], cells[1::2], strict=False)
+    return {key: value for key, value in pairs if not key.startswith("[")}
 
 
 def _vertex(cells: list[str]) -> Record:
@@ -83,10 +85,35 @@ def _links(section: Section, count: int, first_mode: int) -> Iterator[tuple[int,
             weighted = len(row) > 2 and is_number(row[2])
             weight = {"weight": row[2] if weighted else "1"}
             a, b = [*row, "", ""][:2]
-            yield line, a, b, weight | _parameters(row[2 + weighted :]) | own
+            yield line, a, b, weight | _parameters(row[3:] if weighted else row[2:]) | own
+
+
+def _vertices(name: str, section: Section) -> tuple[dict[str, Record], int]:
+    """By their numbers, with those that are not listed; and how many are of a first mode."""
+    sizes = [int(word) for word in section.words[:2] if word.isdecimal()]
+    count, first_mode = [*sizes, 0, 0][:2]
+    check_limit(name, count, "nodes")
+    given = {row[0].lstrip("0") or "0": _vertex(row[1:]) for row in section.rows.values()}
+    numbers = map(str, range(1, count + 1)) if len(given) < count else ()
+    return {n: {"name": n} | given.get(n, {}) for n in (*numbers, *given)}, first_mode
+
+
+def _edges(
+    name: str, section: Section, vertices: dict[str, Record], first_mode: int
+) -> Iterator[tuple[int, Entry]]:
+    """Each with its line. An end is a vertex's number, or else its name."""
+    numbers = {record["name"]: n for n, record in vertices.items()} | {n: n for n in vertices}
+    for line, a, b, attributes in _links(section, len(vertices), first_mode):
+        if strangers := [end for end in (a, b) if end not in numbers]:
+            raise InputError(
+                f"{name}, line {line}: {quoted(strangers[0])} is none of the {len(vertices):,} "
+                "vertices, which count from 1. Correct the line or the number of vertices."
+            )
+        yield line, ({"source": numbers[a], "target": numbers[b]}, attributes)
 
 
 def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
+    """Of a project, the first network, with the partitions and vectors that follow it."""
     vertices: dict[str, Record] = {}
     edges: list[Entry] = []
     titles: dict[str, str] = {}
@@ -94,47 +121,37 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
     first_mode, column, later = 0, "", False
     for section in _sections(text):
         keyword = section.keyword
-        if keyword in ("network", "partition", "vector", "cluster", "permutation", "hierarchy"):
-            later |= keyword == "network" and bool(vertices)  # A project may hold several.
-            column = (
-                " ".join(section.words) or keyword if keyword in ("partition", "vector") else ""
-            )
-            partitions |= {column} if keyword == "partition" else set()
+        if keyword in _OF_PROJECTS:
+            later |= keyword == "network" and bool(vertices)
+            title = " ".join(section.words) or keyword
+            column = title if keyword in ("partition", "vector") else ""
+            if keyword == "partition":
+                partitions.add(column)
             if later or not (column or keyword == "network"):
                 unused.append(" ".join([keyword, *section.words]))
         elif later:
             continue
         elif keyword == "vertices" and not vertices:
-            sizes = [int(word) for word in section.words[:2] if word.isdecimal()]
-            count, first_mode = [*sizes, 0, 0][:2]
-            check_limit(name, count, "nodes")
-            given = {row[0].lstrip("0") or "0": _vertex(row[1:]) for row in section.rows.values()}
-            numbers = map(str, range(1, count + 1)) if len(given) < count else ()
-            vertices = {n: {"name": n} | given.get(n, {}) for n in (*numbers, *given)}
+            vertices, first_mode = _vertices(name, section)
         elif keyword == "vertices" and column and len(section.rows) == len(vertices):
             for record, row in zip(vertices.values(), section.rows.values(), strict=True):
                 record[column] = row[0]
-        elif keyword in ("arcs", "edges", "arcslist", "edgeslist", "matrix") and vertices:
-            if len(section.words) > 1 and section.words[-1]:
+        elif keyword in _DIRECTED and vertices:
+            if len(section.words) > 1 and section.words[-1]:  # As in: *Arcs :1 "likes"
                 titles[section.words[0][1:]] = " ".join(section.words[1:])
-            by_name = {record["name"]: n for n, record in vertices.items()} | {
-                n: n for n in vertices
-            }
-            for line, a, b, attributes in _links(section, len(vertices), first_mode):
-                for end in (end for end in (a, b) if end not in by_name):
-                    raise InputError(
-                        f"{name}, line {line}: {quoted(end)} is none of the {len(vertices):,} "
-                        "vertices, which count from 1. Correct the line or the number of vertices."
-                    )
-                edges.append(({"source": by_name[a], "target": by_name[b]}, attributes))
+            for line, edge in _edges(name, section, vertices, first_mode):
+                edges.append(edge)
                 lines.append(line)
-                directed.append(None if keyword == "matrix" else keyword.startswith("arcs"))
+                directed.append(_DIRECTED[keyword])
         elif keyword:
             unused.append(f"{keyword} on line {section.line}")
-    for _, attributes in edges if titles else ():
-        attributes["relation"] = titles.get(number := attributes.get("relation", ""), number)
-    for place, record in enumerate(vertices.values() if first_mode else ()):
-        record[MODE] = "first" if place < first_mode else "second"
+    if titles:
+        for _, attributes in edges:
+            number = attributes.get("relation", "")
+            attributes["relation"] = titles.get(number, number)
+    if first_mode:
+        for place, record in enumerate(vertices.values()):
+            record[MODE] = "first" if place < first_mode else "second"
     nodes = [({"id": number}, record) for number, record in vertices.items()]
     raw = of_entries(name, nodes, edges, directed, "name")
     links = replace(raw.edges, lines=np.array(lines, int), unit="line")

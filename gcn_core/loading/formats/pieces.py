@@ -166,7 +166,7 @@ def by_columns(
                 break
         else:
             groups.append([table])
-    return [stacked(_common_name(group), group) if group[1:] else group[0] for group in groups]
+    return [stacked(_common_name(group), group) if len(group) > 1 else group[0] for group in groups]
 
 
 def _continues(first: Table, second: Table) -> bool:

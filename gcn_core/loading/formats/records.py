@@ -25,8 +25,8 @@ Entry = tuple[Record, Record]
 """What identifies a node or an edge, and its attributes."""
 _WRAPPERS = ("data", "attributes", "metadata", "properties")
 """Where Cytoscape, graphology, the JSON Graph Format and Neo4j keep the attributes."""
-_SWITCHES = {"group", "removed", "selected", "selectable", "locked", "grabbable", "pannable"}
-_OF_CYTOSCAPE = _SWITCHES | {"classes", "position", "scratch", "style"}
+_OF_CYTOSCAPE = {"group", "removed", "selected", "selectable", "locked", "grabbable", "pannable"}
+_OF_CYTOSCAPE |= {"classes", "position", "scratch", "style"}
 """What Cytoscape.js writes beside an element's ``data``."""
 
 
@@ -38,21 +38,19 @@ def of_entries(
     key: str | None = None,
 ) -> RawGraph:
     """``directed`` is what each edge declares. ``key`` is an attribute with the nodes' names."""
-    own, links = (
-        Table.of_records(
-            name,
-            unit,
-            {role: [identity.get(role, "") for identity, _ in entries] for role in keys},
-            [attributes for _, attributes in entries],
-        )
-        for unit, keys, entries in (("node", ("id",), nodes), ("edge", ("source", "target"), edges))
-    )
+    own = _entry_table(name, "node", ("id",), nodes)
+    links = _entry_table(name, "edge", ("source", "target"), edges)
     if len(ways := set(directed)) > 1:
         words = ["undirected" if way is False else "directed" for way in directed]
         links = links.with_cells({"direction": pa.array(words, TEXT)})
     links = links.declaring(ENDS, directed=True if True in ways else next(iter(ways), None))
     roles = {"id": "id", "name": key} if key in own.cells else KEYED.roles
     return RawGraph(links, (own.declaring(roles=roles),) if nodes else ())
+
+
+def _entry_table(name: str, unit: str, keys: tuple[str, ...], entries: list[Entry]) -> Table:
+    ids = {key: [identity.get(key, "") for identity, _ in entries] for key in keys}
+    return Table.of_records(name, unit, ids, [attributes for _, attributes in entries])
 
 
 def of_networkx(graph: Any) -> RawGraph:

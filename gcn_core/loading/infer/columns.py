@@ -41,8 +41,9 @@ def with_target(
     label = choose_label(fields, offered, where, options, told := Notes())
     # Link prediction needs no label, but sets one aside so that it does not become a feature.
     notes += told.without_warnings() if options.task in OF_EDGES else told
-    for field in label.flags or [label.field] if label else ():
-        del columns[field.column.name]
+    if label:
+        for field in label.flags or [label.field]:
+            del columns[field.column.name]
     parts = tuple(fields[name] for name in split.parts) if split else ()
     others = tuple(fields[n] for n in free if split and n in taken and n not in split.parts)
     return replace(plan, label=label, split=split, split_fields=parts, other_splits=others), columns

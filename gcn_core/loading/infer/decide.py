@@ -27,7 +27,9 @@ def infer(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -> 
     blueprint = _decide(raw, options, decided := Notes(), schema)
     tables = [edges.table for edges in (blueprint.edges, blueprint.test_edges) if edges]
     for table in (*tables, *(listing.content for listing in blueprint.listings)):
-        notes += [*table.notes, *filter(None, [getattr(table, "header_doubt", "")])]
+        notes += table.notes
+        if isinstance(table, Table) and table.header_doubt:
+            notes.warn(table.header_doubt)
     notes += decided
     return blueprint
 
@@ -65,9 +67,8 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     else:
         ids = whole(edges.ids, test.ids).unique() if test else edges.ids
         ids = edges.ends[sides.labelled].distinct if sides else ids
-        listings = []
-        for listing in keys.listings_of_nodes(raw, edges, ids, options, notes):
-            listings.append(gathered(listing, options, notes))
+        found = keys.listings_of_nodes(raw, edges, ids, options, notes)
+        listings = [gathered(listing, options, notes) for listing in found]
     notes.use("directed", "repeats", "missing")
     blueprint = Blueprint(
         task,
@@ -100,9 +101,8 @@ def _with_fields(
         options = replace(options, split_column=None)
     options = replace(options, task=blueprint.task)
     if blueprint.task == "graph":
-        shared, columns = graphs.per_graph(
-            blueprint, fields, _fields(blueprint, of_graphs=True), options
-        )
+        of_graphs = _fields(blueprint, of_graphs=True)
+        shared, columns = graphs.per_graph(blueprint, fields, of_graphs, options)
         blueprint, columns = with_target(blueprint, shared, columns, where, options, notes)
         columns = graphs.without_captions(blueprint, columns, options, notes)
         # A column that varies within the graphs was no candidate, and stays a feature.
@@ -118,22 +118,23 @@ def _with_fields(
 
 def _fields(blueprint: Blueprint, of_graphs: bool) -> dict[str, NodeField]:
     """The columns of the tables of nodes, or of graphs, under distinct names."""
-    found = [
-        NodeField(listing, table[name], drawn=name in table.declared.drawing)
-        for listing in blueprint.listings
-        if (listing.about == "graph") == of_graphs and isinstance(listing.content, Table)
-        for table in [_described(listing, listing.content, blueprint)]
-        for name in table.cells
-    ]
+    found = []
+    for listing in blueprint.listings:
+        if (listing.about == "graph") == of_graphs and isinstance(listing.content, Table):
+            table = _described(listing, listing.content, blueprint)
+            drawing = table.declared.drawing
+            found += [NodeField(listing, table[n], drawn=n in drawing) for n in table.cells]
     users, items = ({f.column.name for f in found if f.listing.about == side} for side in SIDES)
     both = users & items
-    titles = (f"{f.listing.about}_" * (f.column.name in both) + f.column.name for f in found)
-    return {
-        title: field
-        if title == field.column.name
-        else field._replace(column=replace(field.column, name=title))
-        for title, field in zip(names.distinct_names(titles), found, strict=True)
-    }
+    titles = names.distinct_names(
+        f"{f.listing.about}_{f.column.name}" if f.column.name in both else f.column.name
+        for f in found
+    )
+    fields = dict(zip(titles, found, strict=True))
+    for title, field in fields.items():
+        if title != field.column.name:
+            fields[title] = field._replace(column=replace(field.column, name=title))
+    return fields
 
 
 def _described(listing: Listing, table: Table, blueprint: Blueprint) -> Table:

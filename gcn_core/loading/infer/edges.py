@@ -57,12 +57,12 @@ def edge_roles(
         table,
         source,
         target,
-        weight,
-        relation,
-        time,
-        day_first,
-        split,
-        graph,
+        weight=weight,
+        relation=relation,
+        time=time,
+        day_first=day_first,
+        split=split,
+        graph=graph,
         direction=_direction(table.without(*hidden)) if options.directed else None,
         missing=options.blanks,
         guessed=reason not in (CHOSEN, DECLARED),
@@ -145,7 +145,7 @@ def _split(
             "To test on its edges, set --task to link."
         )
     # For links, the option may name a column of the node table instead.
-    meant = task == "recommend" or names.among(wanted, columns) if wanted else found
+    meant = (task == "recommend" or names.among(wanted, columns)) if wanted else found
     if task not in (*OF_EDGES, "recommend") or not meant:
         return None
     return choose_split(columns, table.name, wanted, notes)[0]
@@ -174,7 +174,7 @@ def _direction(table: Table) -> str | None:
 
 def same_roles(edges: Edges, table: Table, task: str, notes: Notes) -> Edges:
     """Match a test file's columns by name, or by position without names, or else find its ends."""
-    theirs, ours = ([name for name in t.cells if name != names.INDEX] for t in (edges.table, table))
+    theirs, ours = edges.table.own_columns, table.own_columns
     if table.has_header and edges.table.has_header:
         by_plain = {names.plain(name): name for name in ours}
         match = {name: name if name in ours else by_plain.get(names.plain(name)) for name in theirs}

@@ -25,7 +25,7 @@ Pair = tuple[list[str], str]
 
 
 class PairFit(NamedTuple):
-    """For a pair of columns, from the strongest kind to the weakest."""
+    """Signs that two columns are the ends of an edge, from the strongest to the weakest."""
 
     listed: bool
     """The node table has the values of both."""
@@ -36,6 +36,11 @@ class PairFit(NamedTuple):
     overlap: float
     varied: bool
     """They have more than a handful of values, unlike each end's country or kind."""
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether there is more to go by than values that overlap."""
+        return self.listed or self.kin or self.text
 
 
 def edge_ends(
@@ -89,13 +94,13 @@ def _without_other_roles(table: Table, options: ReadOptions) -> Table:
     """A split, or a column that the user gave another role, is no end unless it is named as one."""
     taken = (options.relation, options.weight, options.time, options.split_column or "split")
     free = table.without(*(name for role in taken for name in names.among(role, table.cells)))
-    enough = len(free.without(names.INDEX).cells) > 1
+    enough = len(free.own_columns) > 1
     return free if enough and not names.names_source_and_target(table.cells) else table
 
 
 def middle_relation(table: Table, source: str, target: str) -> str | None:
     """The column between these ends, in a table of triples without a header."""
-    columns = [name for name in table.cells if name != names.INDEX]
+    columns = table.own_columns
     if table.has_header or set(columns[:3:2]) != {source, target}:
         return None
     return columns[1] if _unnamed_ends(table)[1] == TRIPLES else None
@@ -104,7 +109,7 @@ def middle_relation(table: Table, source: str, target: str) -> str | None:
 def guess_ends(table: Table, task: str, nodes: Table | None = None) -> Pair:
     if task != "recommend":
         return _named_ends(table, nodes) if table.has_header else _unnamed_ends(table)
-    columns = [name for name in table.cells if name != names.INDEX]
+    columns = table.own_columns
     if not table.has_header:
         if len(columns) > 3 and any(_holds_times(table[name]) for name in columns[:2]):
             return [], ""
@@ -128,7 +133,7 @@ def _named_ends(table: Table, nodes: Table | None) -> Pair:
         rest = [n for n in columns if not set(map(names.plain, period)) & set(names.words(n))]
         pair, reason = _ends_among(table, rest, known)
         ours, theirs = (_pair_fit(table, a, b, known) for a, b in (pair or period, period))
-        strong = reason == BY_NAME or any(ours[:3]) or ours.overlap >= 0.2 > theirs.overlap
+        strong = reason == BY_NAME or ours.is_telling or ours.overlap >= 0.2 > theirs.overlap
         if pair and strong and ours.listed >= theirs.listed and ours.varied >= theirs.varied:
             return pair, f"{reason}, and {listed(period)} look like a period"
     return _ends_among(table, columns, known)
@@ -171,7 +176,7 @@ def _ends_among(table: Table, columns: list[str], known: list[Cells]) -> Pair:
         if len(two) == 2:
             flipped = sides[0] == two[1] or sides[1] == two[0]
             return (two[::-1] if flipped else two), "no other column could be an end"
-    top = table.without(*table.cells.keys() - free[:30]).between(0, _SAMPLE)
+    top = table.only(*free[:30]).between(0, _SAMPLE)
     pairs = combinations([name for name in top.cells if _may_be_ids(top[name])], 2)
     found = {pair: _pair_fit(top, *pair, known) for pair in pairs}
     found = {
@@ -186,16 +191,16 @@ def _ends_among(table: Table, columns: list[str], known: list[Cells]) -> Pair:
     # After the ids, exports repeat the ends as names or codes, or add coarser facts about them.
     apart = len({name for pair in close for name in pair}) == 2 * len(close)
     first = len(close) == 1 or (apart and best.kin and sizes[0] == max(sizes))
-    if not first or not (any(best[:3]) or len(free) <= 5):
+    if not first or not (best.is_telling or len(free) <= 5):
         return [], ""
-    flipped = bool(names.TARGET & set(names.words(close[0][0])))
+    a, b = close[0]
+    flipped = names.TARGET & set(names.words(a))
     where = "the node table" if best.listed else "the other end"
-    return list(close[0][:: -1 if flipped else 1]), f"it shares its values with {where}"
+    return ([b, a] if flipped else [a, b]), f"it shares its values with {where}"
 
 
 def _may_be_ids(column: Column) -> bool:
-    values = column.head().numbers.values
-    return len(column.distinct) > 0 and not (np.nan_to_num(values) % 1).any()
+    return len(column.distinct) > 0 and not column.head().numbers.has_fractions
 
 
 def _pair_fit(table: Table, first: str, second: str, known: list[Cells]) -> PairFit:
@@ -218,9 +223,8 @@ def are_kin(first: str, second: str) -> bool:
     """As in ``gene1`` and ``gene2``, ``account`` and ``counter_account``, or payer and payee."""
     words = [set(names.words(name)) - {"id", "no", "name"} for name in (first, second)]
     odd = words[0] ^ words[1]
-    twins = "".join(sorted(odd)) in ("12", "ab", "uv", "ij") or (
-        odd & names.SOURCE and odd & names.TARGET
-    )
+    opposed = odd & names.SOURCE and odd & names.TARGET
+    twins = opposed or "".join(sorted(odd)) in ("12", "ab", "uv", "ij")
     stem = len(first) > 4 and first[:-1] == second[:-1]
     return bool((len(odd) == 2 and twins) or (len(odd) == 1 and all(words)) or stem)
 
@@ -234,7 +238,7 @@ def _overlap(a: Column, b: Column) -> float:
 
 
 def _unnamed_ends(table: Table) -> Pair:
-    columns = [name for name in table.cells if name != names.INDEX]
+    columns = table.own_columns
     usual = columns[:2], "it is one of the first two columns"
     if len(columns) < 3:
         return usual
@@ -242,19 +246,21 @@ def _unnamed_ends(table: Table) -> Pair:
     near, far = _overlap(first, middle), _overlap(first, last)
     is_key = len(first.sizes) == len(first) or _holds_times(first) or holds_stamps(first.head())
     if is_key and max(near, far) < 0.05 and _overlap(middle, last) > 0.3 and len(last.sizes) > 10:
-        return columns[
-            1:3
-        ], "it shares its values with the other end, and the first column does not"
+        reason = "it shares its values with the other end, and the first column does not"
+        return columns[1:3], reason
     if far < 0.2:
         return usual
     if middle.head(100).numbers.count:
         # Relation ids are also node ids by chance, so only their small number tells them apart.
         few = 4 * len(middle.sizes) <= min(len(first.sizes), len(last.sizes))
         typed = few and pc.all(pc.ascii_is_decimal(middle.text)).as_py()
-    elif not (typed := near < 0.2) and not last.head(100).numbers.count:
+        return (columns[:3:2], TRIPLES) if typed else usual
+    if near < 0.2:
+        return columns[:3:2], TRIPLES
+    if not last.head(100).numbers.count:
         # Three columns of nodes: the third is no type, and may be an end.
         return usual if len(first.sizes) == len(first) and len(columns) > 3 else ([], "")
-    return (columns[:3:2], TRIPLES) if typed else usual
+    return usual
 
 
 def _holds_times(column: Column) -> bool:

@@ -59,9 +59,11 @@ def without_graph_labels(
         and len(edges[name].sizes) > 1
         and whole(edges[name].text).equals(whole(edges[name].text.take(first)))
     ]
+    if not found:
+        return edges, []
     rows = np.unique(first)
-    table = replace(edges, cells={name: edges.cells[name] for name in found}).take(rows)
-    return edges.without(*found), [Listing(table, graphs.take(rows), about="graph")] * bool(found)
+    of_graphs = Listing(edges.only(*found).take(rows), graphs.take(rows), about="graph")
+    return edges.without(*found), [of_graphs]
 
 
 def listings_of_graphs(
@@ -109,7 +111,7 @@ def listings_of_graphs(
         notes.itemise("Tables of graphs left unused", (i.name for i in found if i.about != "node"))
         found = [item for item in found if item.about == "node"]
     found += keys.own_listings(raw)[len(raw.own) :]
-    return edges, keys.with_features(raw, found, edges.ids, options, notes)
+    return edges, keys.with_feature_files(raw, found, edges.ids, options, notes)
 
 
 def _graph_columns(
@@ -128,12 +130,10 @@ def _graph_columns(
         )
     notes.append(Role("graph_id", first, CHOSEN if wanted else BY_NAME, choices))
     # The other table may call it by the usual name, but column_1 of one is not that of the other.
-    return [
-        name
-        if name and (name == first or table.has_header)
-        else graph_column(table, None, names.GRAPH)
-        for table, name in zip(tables, found, strict=True)
-    ]
+    for j, table in enumerate(tables):
+        if not found[j] or not (found[j] == first or table.has_header):
+            found[j] = graph_column(table, None, names.GRAPH)
+    return found
 
 
 def _localised(listing: Listing, edges: Edges) -> Listing:
@@ -225,10 +225,7 @@ def without_captions(
             "throughout each graph. Or, beside an edge table, give a table with one row a graph "
             "as --nodes, and any table with one row a node as --features."
         )
-    titles = [
-        n
-        for n, c in columns.items()
-        if c.is_names and (names.is_identifier(n) or not c.numbers.clean)
-    ]
+    singling = (name for name, column in columns.items() if column.is_names)
+    titles = [n for n in singling if names.is_identifier(n) or not columns[n].numbers.clean]
     notes.itemise("Columns left out of the features as names of graphs", titles)
     return {name: column for name, column in columns.items() if name not in titles}

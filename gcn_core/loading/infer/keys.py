@@ -10,13 +10,7 @@ from gcn_core.loading import names
 from gcn_core.loading.blueprint import Edges, Listing
 from gcn_core.loading.ids import STAND_INS, Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.lists import from_triples
-from gcn_core.loading.notes import (
-    CHOSEN,
-    Notes,
-    UnclearRole,
-    listed,
-    quoted,
-)
+from gcn_core.loading.notes import CHOSEN, Notes, UnclearRole, listed, quoted
 from gcn_core.loading.options import ROW_ORDER, ReadOptions, flag
 from gcn_core.loading.table import FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
@@ -41,7 +35,7 @@ def listings_of_nodes(
     for table in raw.beside:
         wanted = options.id if options.id in (*table.cells, ROW_ORDER) else None
         found += if_it_joins(table, partial(keyed, table, ends, wanted, rows=order), ends, notes)
-    return with_features(raw, [*found, *own], ends, options, notes)
+    return with_feature_files(raw, [*found, *own], ends, options, notes)
 
 
 def own_listings(raw: RawGraph) -> list[Listing]:
@@ -49,7 +43,7 @@ def own_listings(raw: RawGraph) -> list[Listing]:
     return [*own, Listing(raw.matrix, own[0].ids)] if raw.matrix else own
 
 
-def with_features(
+def with_feature_files(
     raw: RawGraph, found: list[Listing], ends: Cells, options: ReadOptions, notes: Notes
 ) -> list[Listing]:
     """The listings and those of the features, with any shift of their ids."""
@@ -295,7 +289,7 @@ def _long_columns(table: Table, ends: Cells, order: Listing | None) -> list[str]
     """The node, feature and perhaps value columns, if a row is one cell and not one node."""
     if all(by_name := _triple_names(table)):
         return by_name
-    columns = [name for name in table.cells if name != names.INDEX]
+    columns = table.own_columns
     if len(columns) not in (2, 3):
         return []
     nodes = table[columns[0]]

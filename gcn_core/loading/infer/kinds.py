@@ -40,12 +40,11 @@ def with_kinds(
         elif _is_numeric(column):
             _doubt_commas(column, notes)
             known = column.numbers.count > 0
-            field = NodeField(
-                field.listing, column, "number", "numbers" if known else "blank", known
-            )
+            reason = "numbers" if known else "blank"
+            field = field._replace(kind="number", reason=reason, feature=known)
         elif _holds_dates(column):
             field = _dated(field, day_first, notes)
-        elif 0 < (tags := tags_of(column)).nunique() <= min(MOST_CATEGORIES, len(tags) / 2):
+        elif 0 < (tags := tags_of(column.text)).nunique() <= min(MOST_CATEGORIES, len(tags) / 2):
             field = field._replace(kind="tags", reason="its cells are lists of words that recur")
         else:
             field = _categorical(field)
@@ -67,11 +66,11 @@ def _is_joined(column: Column) -> bool:
 
 def _lists_codes(column: Column) -> bool:
     """Lists of unequal length would be read as indices. Voltages or postcodes are far too large."""
-    items = column.series().str.findall(r"[\d.]+")
-    codes = items.explode().dropna().unique()
-    if items.str.len()[~column.blank].nunique() == 1 or not all(map(str.isdecimal, codes)):
+    codes = np.unique(column.lists.values)
+    lengths = np.diff(column.lists.offsets)[~column.blank]
+    if not np.ptp(lengths) or (codes % 1).any():
         return False
-    return len(codes) <= MOST_CATEGORIES and max(map(int, codes)) > 1000 + 50 * len(codes)
+    return bool(len(codes) <= MOST_CATEGORIES and abs(codes).max() > 1000 + 50 * len(codes))
 
 
 def _doubt_commas(column: Column, notes: Notes) -> None:
@@ -101,10 +100,12 @@ def _is_numeric(column: Column) -> bool:
 
 def _holds_dates(column: Column) -> bool:
     """A version or an address such as 10.1.12 has neither a year nor slashes."""
-    filled = column.take(np.flatnonzero(~column.blank)[:200])
-    return dates.holds_dates(filled) and bool(
-        re.search(r"\d{4}|/", "".join(filled.text[:9].to_pylist()))
-    )
+    top = _first_filled(column)
+    return dates.holds_dates(top) and bool(re.search(r"\d{4}|/", "".join(top.text[:9].to_pylist())))
+
+
+def _first_filled(column: Column) -> Column:
+    return column.take(np.flatnonzero(~column.blank)[:200])
 
 
 def _dated(field: NodeField, told: bool | None, notes: Notes) -> NodeField:
@@ -113,8 +114,7 @@ def _dated(field: NodeField, told: bool | None, notes: Notes) -> NodeField:
     except InputError as error:
         notes.warn(f"{error} Until then the column is no feature.")
         return field._replace(reason="unclear dates", feature=False)
-    filled = field.column.take(np.flatnonzero(~field.column.blank)[:200])
-    if np.isnan(dates.parse_dates(filled, order)).mean() >= 0.5:
+    if np.isnan(dates.parse_dates(_first_filled(field.column), order)).mean() >= 0.5:
         return _categorical(field)
     if order is not None:
         notes.use("day_first")
@@ -131,5 +131,5 @@ def _why_useless(column: Column) -> str:
         return "constant"
     if column.is_names or len(column.sizes) > MOST_CATEGORIES:
         worded = pc.any(pc.match_substring_regex(column.head().text, r"\pL\pL")).as_py()
-        return "identifiers or free text" + "; --text can encode one" * worded
+        return "identifiers or free text" + ("; --text can encode one" if worded else "")
     return ""

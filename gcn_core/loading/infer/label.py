@@ -1,16 +1,15 @@
 """The column to predict, and whether it holds classes, a number or tags."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gcn_core.loading import names
 from gcn_core.loading.blueprint import Label, NodeField
 from gcn_core.loading.infer.roles import BY_NAME, DECLARED, settle
-from gcn_core.loading.lists import tags_of
+from gcn_core.loading.lists import TAG_MARKS, tags_of
 from gcn_core.loading.notes import CHOSEN, Notes, listed, quoted
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.table import Column
@@ -43,10 +42,11 @@ def choose_label(
         return None
     notes.use("bins", "as_classes", "label_kind", "missing")
     column = columns[name].blanked(options.blanks)
-    told = options.label_kind or "classes" * bool(options.bins or options.as_classes)
+    told = "classes" if options.bins or options.as_classes else options.label_kind
     if (kind := told or _kind(column)) != "classes":
         other = "" if told else "; --label-kind can say otherwise"
-        notes.itemise(f"Label read as {'a ' * (kind == 'number')}{kind}{other}", [name])
+        what = "a number" if kind == "number" else kind
+        notes.itemise(f"Label read as {what}{other}", [name])
         if kind == "number" and not told and _may_be_codes(column):
             notes.warn(
                 f"The label {name!r} is learnt as a number. If its {len(column.sizes)} values are "
@@ -69,18 +69,17 @@ def choose_label(
 
 def _may_be_codes(column: Column) -> bool:
     few = len(column.sizes) <= 200 and not column.is_names
-    return few and _is_whole(column) and names.plain(column.name) in names.LABEL
+    return few and column.numbers.are_whole and names.plain(column.name) in names.LABEL
 
 
 def _joined_classes(column: Column) -> str:
     """A value such as ``kinase; membrane``, whose parts occur in other values too."""
-    values = column.distinct[:1000].to_pylist() if not column.numbers.clean else []
-    parts = {value: re.split(r"\s*[;,|]\s*", value) for value in values}
-    counts = Counter(chain.from_iterable(parts.values()))
-    for value, own in parts.items():
-        if len(own) > 1 and all(counts[part] > 1 for part in own):
-            return str(value)
-    return ""
+    values = column.distinct[:1000]
+    if column.numbers.clean or not pc.any(pc.match_substring_regex(values, TAG_MARKS)).as_py():
+        return ""
+    recur = tags_of(values, surely=True).duplicated(keep=False).groupby(level=0)
+    joined = recur.all() & (recur.size() > 1)
+    return str(values[joined.idxmax()]) if joined.any() else ""
 
 
 def _flags(columns: dict[str, Column], where: str, options: ReadOptions) -> list[str]:
@@ -103,7 +102,7 @@ def _kind(column: Column) -> str:
         return column.table.declared.label_kind
     named = (names.LABEL_HINTS - {"label"}) & set(names.words(column.name)[-1:])
     coded = named or column.name in column.table.declared.categories
-    if coded and _is_whole(column) and not column.is_names:
+    if coded and column.numbers.are_whole and not column.is_names:
         return "classes"
     if _is_continuous(column):
         return "number"
@@ -114,13 +113,12 @@ def _holds_tags(column: Column) -> bool:
     """Lists of words that recur. In ``animal|cat`` and ``animal|dog`` too."""
     if column.table.declared.roles.get("tags") == column.name:
         return True
-    tags = tags_of(column)
+    tags = tags_of(column.text)
     return tags.index.has_duplicates and 1 < tags.nunique() <= len(tags) / 2
 
 
 def _guess(columns: dict[str, Column], kind: str | None) -> tuple[str | None, str]:
-    others = [name for name in columns if name != names.INDEX]
-    for found, reason in chain(_suspects(columns), [(others, _ALONE)] * bool(kind)):
+    for found, reason in _suspects(columns, kind):
         if len(found) == 1:
             return found[0], reason
         if found:
@@ -128,7 +126,7 @@ def _guess(columns: dict[str, Column], kind: str | None) -> tuple[str | None, st
     return None, "no column is clearly the label"
 
 
-def _suspects(columns: dict[str, Column]) -> Iterator[tuple[list[str], str]]:
+def _suspects(columns: dict[str, Column], kind: str | None) -> Iterator[tuple[list[str], str]]:
     """Columns that may be the label, on ever weaker evidence."""
     for role in ("label", "tags"):
         yield [n for n, c in columns.items() if c.table.declared.roles.get(role) == n], DECLARED
@@ -156,6 +154,8 @@ def _suspects(columns: dict[str, Column]) -> Iterator[tuple[list[str], str]]:
         words = [column for column in others if not column.numbers.count]
         if len(words) == 1 and _groups_nodes(words[0]):
             yield [words[0].name], "it is the only column of words"
+    if kind:  # The user says that there is a label.
+        yield [name for name in columns if name != names.INDEX], _ALONE
 
 
 def _is_coordinate(name: str, columns: dict[str, Column]) -> bool:
@@ -164,11 +164,8 @@ def _is_coordinate(name: str, columns: dict[str, Column]) -> bool:
     if names.plain(name) != "y" or not xs:
         return False
     y = columns[name]
-    return not _groups_nodes(y) or (len(y.sizes) > 2 and _is_whole(y) and _is_whole(xs[0]))
-
-
-def _is_whole(column: Column) -> bool:
-    return column.numbers.clean and not (np.nan_to_num(column.numbers.values) % 1).any()
+    on_a_grid = len(y.sizes) > 2 and y.numbers.are_whole and xs[0].numbers.are_whole
+    return on_a_grid or not _groups_nodes(y)
 
 
 def _groups_nodes(column: Column) -> bool:
@@ -182,7 +179,7 @@ def _is_continuous(column: Column) -> bool:
         return False
     values = column.numbers.values
     distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) > 2 and (distinct != distinct.round()).any():
+    if len(distinct) > 2 and column.numbers.has_fractions:
         return True
     numbered_classes = np.abs(distinct).max() <= 1.2 * len(distinct)
     crowded = len(distinct) > max(10, column.numbers.count / 4)

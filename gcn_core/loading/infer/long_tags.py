@@ -42,5 +42,4 @@ def gathered(listing: Listing, options: ReadOptions, notes: Notes) -> Listing:
     cells = table[name].series().groupby(listing.firsts).agg("|".join)
     short = table.take(listing.rows).with_cells({name: pa.array(cells.tolist(), TEXT)})
     notes.itemise("Rows of one id gathered, with its tags from the column", [name])
-    short = short.declaring(roles={**table.declared.roles, "tags": name})
-    return replace(listing, content=short, ids=listing.distinct)
+    return replace(listing, content=short.with_roles(tags=name), ids=listing.distinct)

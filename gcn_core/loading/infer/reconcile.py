@@ -7,7 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcn_core.loading import names
-from gcn_core.loading.ids import Cells, as_integers, found_in, positions, whole
+from gcn_core.loading.ids import (
+    Cells,
+    as_integers,
+    found_in,
+    repeated,
+    whole,
+    without_fraction,
+)
 from gcn_core.loading.infer.keys import guess_key
 from gcn_core.loading.infer.roles import DECLARED, settle
 from gcn_core.loading.notes import Notes, counted, itemised
@@ -42,9 +49,7 @@ def with_best_ids(raw: RawGraph, options: ReadOptions, notes: Notes) -> RawGraph
     if not key or key == "id":
         return raw
     ids, edges = own[key], raw.edges
-    ids.refuse(
-        ids.blank | (positions(ids.text, ids.text) < np.arange(len(ids))), "is no distinct id."
-    )
+    ids.refuse(ids.blank | repeated(ids.text), "is no distinct id.")
     ends = {}
     for end in (edges[edges.declared.roles[role]] for role in ("source", "target")):
         at = pc.index_in(end.text, own["id"].text)
@@ -58,14 +63,9 @@ def with_best_ids(raw: RawGraph, options: ReadOptions, notes: Notes) -> RawGraph
 def in_one_id_space(raw: RawGraph) -> RawGraph:
     if not raw.edges.declared.spaces:
         return raw
-    given = [
-        raw.edges,
-        *raw.own,
-        *raw.beside,
-        *filter(None, [raw.nodes, raw.test_edges]),
-    ]
+    given = [raw.edges, *raw.own, *raw.beside, *filter(None, [raw.nodes, raw.test_edges])]
     apart: dict[Table | None, Table] = dict(zip(given, kept_apart(given), strict=True))
-    own, beside = (tuple(map(apart.__getitem__, tables)) for tables in (raw.own, raw.beside))
+    own, beside = (tuple(apart[t] for t in tables) for tables in (raw.own, raw.beside))
     nodes, test = apart.get(raw.nodes), apart.get(raw.test_edges)
     return replace(
         raw, edges=apart[raw.edges], own=own, beside=beside, nodes=nodes, test_edges=test
@@ -101,10 +101,9 @@ def with_header_settled(raw: RawGraph, options: ReadOptions) -> RawGraph:
         if first.counts_rows and first.name not in (options.source, options.target):
             ids = _listed(nodes, whole(second.text, third.text), options)
             if _among(second, ids) and _among(third, ids) and not _among(first, ids):
-                read = itemised(
-                    f"{edges.name}: column read as row numbers, not as nodes", [first.name]
-                )
-                edges = edges.titled([names.INDEX, *list(edges.cells)[1:]]).noting(read)
+                what = f"{edges.name}: column read as row numbers, not as nodes"
+                edges = edges.titled([names.INDEX, *list(edges.cells)[1:]])
+                edges = edges.noting(itemised(what, [first.name]))
     return replace(raw, edges=edges)
 
 
@@ -114,7 +113,8 @@ def _with_header(edges: Table, nodes: Table, options: ReadOptions) -> Table:
     strangers = [not _among(top[name], ids) for name in rest.cells if _among(rest[name], ids)]
     titles = [top[name].text[0].as_py() or name for name in top.cells]
     # Of pandas' names 0 and 1, the second is a node where nodes count from 1.
-    if len(strangers) < 2 or not (any if titles[0] == "0" else all)(strangers):
+    are_names = any(strangers) if titles[0] == "0" else all(strangers)
+    if len(strangers) < 2 or not are_names:
         return edges
     read = itemised(f"{edges.where(0)} read as column names, as {nodes.name} lacks them", titles)
     return replace(rest.titled(titles), has_header=True, header_doubt="").noting(read)
@@ -123,12 +123,12 @@ def _with_header(edges: Table, nodes: Table, options: ReadOptions) -> Table:
 def with_whole_ids(
     table: Table, pair: tuple[str, str], nodes: Table | None, options: ReadOptions
 ) -> Table:
-    """One blank makes pandas write a column of integers as 1.0, 2.0 and so on."""
+    """Ends such as 1.0 lose their .0 where that joins them to the nodes, or to the other end."""
     for name, other in (pair, pair[::-1]):
         text = table[name].text
         if not pc.any(pc.ends_with(text, ".0")).as_py():
             continue
-        bare = pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1")
+        bare = without_fraction(text)
         ids = whole(table[other].text)
         if nodes is not None:
             ids = _listed(nodes, whole(bare, ids), options)

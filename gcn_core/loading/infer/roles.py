@@ -33,6 +33,4 @@ def by_name(columns: Iterable[str], known: Collection[str]) -> Guess:
 def ignored(options: ReadOptions, columns: Collection[str]) -> set[str]:
     """The columns that are read as if they were not there: no guess may give them a role."""
     wanted = several(options.ignore, columns)
-    return {
-        n for name in wanted for n in ([name] if name in columns else names.among(name, columns))
-    }
+    return {name for word in wanted for name in names.meant(word, columns)}

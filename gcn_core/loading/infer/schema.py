@@ -29,7 +29,7 @@ def schema_of(graph: Graph, blueprint: Blueprint, given: ReadOptions, notes: Not
         name: keys[name] or "" for name in ("id", "item_id", "graph_id") if name in keys
     }
     roles |= {name: getattr(edges, name) or "" for name in (*_ENDS, *_OF_EDGES)}
-    if given.id != ROW_ORDER == roles.get("id"):
+    if roles.get("id") == ROW_ORDER and given.id != ROW_ORDER:  # It was only a guess.
         del roles["id"]
     orders = {edges.day_first, *(field.day_first for field in edges.columns)}
     repeats = "first" if graph.weights is None else "count"
@@ -73,14 +73,14 @@ def guided(given: ReadOptions, schema: Schema, raw: RawGraph, notes: Notes) -> R
     chosen: dict[str, Any] = {k: v for k, v in schema.options.items() if k not in OPENING}
     of_nodes = [*(raw.node_table or next(iter(raw.own), raw.edges)).cells, ROW_ORDER]
     columns = {role: list(raw.edges.cells) for role in (*_ENDS, *_OF_EDGES)}
-    columns |= {"id": of_nodes * bool(raw.node_table or raw.own)}
+    columns |= {"id": of_nodes if raw.node_table or raw.own else []}
     columns |= {"item_id": list(raw.items.cells) if raw.items else []}
     columns |= {"graph_id": [*raw.edges.cells, *of_nodes]}
     lacking = []
     for option, column in schema.roles.items():
         if option in _ENDS and (given.source or given.target):
             continue
-        fits = has_ends(schema, raw.edges) if option in _ENDS else True
+        fits = option not in _ENDS or has_ends(schema, raw.edges)
         if fits and (not column or names.among(column, columns[option])):
             chosen[option] = column
         elif columns[option] and getattr(given, option) is None:

@@ -31,9 +31,8 @@ def listings_of_sides(
             at = np.flatnonzero((positions(listing.ids, used[side]) >= 0) | (len(sides) == 1))
             found.append(Listing(nodes.take(at), listing.ids.take(at), listing.key, SIDES[side]))
     if (items := raw.items) is not None:
-        listing = keyed(
-            items, used[1], options.item_id, notes, "item_id", _named_key(items, 1, log)
-        )
+        hint = _named_key(items, 1, log)
+        listing = keyed(items, used[1], options.item_id, notes, "item_id", hint)
         found.append(replace(listing, about=SIDES[1]))
     for table in raw.beside:
         side = 0
@@ -41,40 +40,31 @@ def listings_of_sides(
             side = _sides(table, log, used, None)[0]
         option, hint = ("id", "item_id")[side], _named_key(table, side, log)
         join = partial(keyed, table, used[side], None, option=option, hint=hint)
-        found += [
-            replace(i, about=SIDES[side]) for i in if_it_joins(table, join, used[side], notes)
-        ]
-    notes.itemise(
-        "Features that recommendation does not read", (f.name for f in raw.features_beside)
-    )
-    return found + [
-        replace(item, about=s) for item, s in zip(own_listings(raw), SIDES, strict=False)
-    ]
+        for listing in if_it_joins(table, join, used[side], notes):
+            found.append(replace(listing, about=SIDES[side]))
+    unread = (features.name for features in raw.features_beside)
+    notes.itemise("Features that recommendation does not read", unread)
+    own = zip(own_listings(raw), SIDES, strict=False)
+    return found + [replace(listing, about=side) for listing, side in own]
 
 
 def _named_key(table: Table, side: int, log: Edges) -> str | None:
     """The column named as in the log, or else after the side, if it singles out rows."""
     if not table.has_header:
         return None
-    alike = names.among((log.source, log.target)[side], table.cells) + names.of_side(
-        table.cells, side
-    )
+    alike = names.among(log.ends[side].name, table.cells) + names.of_side(table.cells, side)
     return next((name for name in alike if len(table[name].sizes) > 0.9 * len(table)), None)
 
 
 def _sides(table: Table, log: Edges, used: list[Cells], wanted: str | None) -> list[int]:
     """By the name of the key, or else by a close fit: numbered users and items share ids."""
-    chosen = (
-        None
-        if wanted == ROW_ORDER
-        else wanted and names.find(wanted, table.cells, "id", table.name)
-    )
+    chosen = None
+    if wanted and wanted != ROW_ORDER:
+        chosen = names.find(wanted, table.cells, "id", table.name)
     hints = [_named_key(table, side, log) for side in (0, 1)]
-    if (
-        len(sides := [side for side in (0, 1) if hints[side] and chosen in (None, hints[side])])
-        == 1
-    ):
-        return sides
+    named = [side for side in (0, 1) if hints[side] and chosen in (None, hints[side])]
+    if len(named) == 1:
+        return named
     keys = [chosen or hints[side] or guess_key(table, used[side]) for side in (0, 1)]
     fits = []
     for key, ids in zip(keys, used, strict=True):

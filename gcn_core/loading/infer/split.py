@@ -39,9 +39,8 @@ def choose_split(
         split = SplitColumns("masks", masks)
     elif (name in lone or wanted) and _is_mask(free[name]):
         # True trains and the rest test, unless the name says otherwise, as is_test does.
-        split = SplitColumns(
-            "mask", {name: max(_mask_code(free[name]), names.PARTS.get(names.plain(name), 0))}
-        )
+        part = max(_mask_code(free[name]), names.PARTS.get(names.plain(name), 0))
+        split = SplitColumns("mask", {name: part})
     taken = dict.fromkeys([name, *worded, *masks])
     notes.itemise(
         "Other split columns left unused, except by a sweep with --splits all",
@@ -72,5 +71,4 @@ def _mask_code(column: Column) -> int:
 
 
 def _is_mask(column: Column) -> bool:
-    values = column.numbers.values
-    return column.numbers.clean and bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+    return column.numbers.clean and not column.numbers.not_binary.any()

@@ -66,7 +66,7 @@ def differ(first: Column, second: Column) -> bool:
     stems = {names.stem(name) for name in pair}
     if not first.table.has_header or len(stems) < 2 or are_kin(*pair) or stems & names.END:
         return False
-    if all(names.of_side(pair, side) for side in (0, 1)):
+    if names.names_user_and_item(pair):
         return True
     if any(map(names.plays_a_part, pair)):
         return False
@@ -100,9 +100,8 @@ def _guess(ends: list[Column], nodes: Table | None, options: ReadOptions) -> Sid
     told = names.among(options.id, nodes.cells) or named
     key = told[0] if told else guess_key(nodes, every)
     held = [found_in(end.distinct, nodes[key].text) if key else 0 for end in ends]
-    labelled = int(
-        bool(names.among(key, [ends[1].name])) or (held[1] > held[0] and key not in named)
-    )
+    keyed_as_target = bool(names.among(key, [ends[1].name]))
+    labelled = int(keyed_as_target or (held[1] > held[0] and key not in named))
     if not _collide(ends) and (held[1 - labelled] or not held[labelled]):
         return None  # One table describes both, so that either may have labels.
     if not kinds:

@@ -50,12 +50,10 @@ def build(base: Database, options: ReadOptions, schema: Schema, notes: Notes) ->
     kinds: dict[str, str] = {
         field.column.name: field.kind for field in plan.fields if field.kind != "number"
     }
-    if refusal := plan.label.refusal if plan.label else "":
-        notes.warn(refusal)
     check_signal(graph, "node", notes)
-    report = LoadReport(counts={"edge_rows": len(graph.arcs)}, refusal=refusal)
+    report = LoadReport(counts={"edge_rows": len(graph.arcs)})
     schema = replace(graph.schema, node_kinds=kinds)
-    return replace(graph, refusal=refusal, report=report, schema=schema)
+    return replace(graph, report=report, schema=schema)
 
 
 def _with_identities(

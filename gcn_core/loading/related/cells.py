@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, whole
+from gcn_core.loading.ids import TEXT, Cells, whole, without_fraction
 from gcn_core.loading.table import Column
 from gcn_core.values.features import Ints
 
 BRACKETS = "[]"
 
 
-def separator_of(column: Column) -> str:
+def list_separator(column: Column) -> str:
     """Empty unless its cells are lists. A name or an address has commas too, but equally many."""
     cells = column.head(2000).series()
     if (cells := cells[cells != ""]).empty:
@@ -39,9 +39,7 @@ def entries(column: Column, separator: str, blanks: tuple[str, ...]) -> tuple[In
 
 
 def as_ids(column: Column) -> Cells:
-    """One blank makes pandas write a column of integers as 1.0, 2.0 and so on."""
+    """Its cells, without their .0 if all have one."""
     text = whole(column.text)
     dotted = np.asarray(pc.ends_with(text, ".0"))
-    if dotted.any() and (dotted | column.blank).all():
-        return pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1")
-    return text
+    return without_fraction(text) if dotted.any() and (dotted | column.blank).all() else text

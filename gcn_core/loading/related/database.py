@@ -65,10 +65,8 @@ def places(wanted: str, tables: Tables) -> list[Place]:
 
 
 def _meant(wanted: str, table: Table) -> list[str]:
-    if wanted in table.cells:
-        return [wanted]
-    if "*" not in wanted:
-        return names.among(wanted, table.cells)
+    if wanted in table.cells or "*" not in wanted:
+        return names.meant(wanted, table.cells)
     pattern = ".*".join(map(re.escape, wanted.split("*")))
     return [name for name in table.cells if re.fullmatch(pattern, name, re.IGNORECASE)]
 
@@ -77,9 +75,8 @@ def required(wanted: str, tables: Tables, option: str) -> list[Place]:
     if found := places(wanted, tables):
         return found
     every = tuple(written(place, tables) for place in all_places(tables))
-    message = (
-        f"No table has the column {wanted!r}. Set {flag(option)} to one of {listed(every, 30)}."
-    )
+    remedy = f"Set {flag(option)} to one of {listed(every, 30)}."
+    message = f"No table has the column {wanted!r}. {remedy}"
     if option == "label":
         raise UnclearRole(message, (Role(option, None, "unclear", every),))
     raise InputError(message)

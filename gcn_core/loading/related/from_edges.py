@@ -37,8 +37,12 @@ def are_related(edges: Sequence[Table], raw: RawGraph, options: ReadOptions) -> 
     labelled = options.label or options.task == "node"
     if not (len(edges) > 1 or (labelled and (raw.items or (raw.nodes and raw.beside)))):
         return False
-    pairs = ((table, guess_ends(table, "node")[0]) for table in edges if len(table.cells) > 1)
-    return bool(raw.items) or any(pair and differ(*map(t.__getitem__, pair)) for t, pair in pairs)
+    return bool(raw.items) or any(map(_joins_two_kinds, edges))
+
+
+def _joins_two_kinds(table: Table) -> bool:
+    pair = guess_ends(table, "node")[0] if len(table.cells) > 1 else []
+    return bool(pair) and differ(table[pair[0]], table[pair[1]])
 
 
 def _labels_edges(edges: Sequence[Table], nodes: list[Table], options: ReadOptions) -> bool:
@@ -59,15 +63,14 @@ def _dated_key(table: Table, edges: Table, options: ReadOptions) -> str | None:
     if not (clock := next(iter(told), None) or guess_time(table, list(table.cells))[0]):
         return None
     others = table.without(clock)
-    first = next(iter(names.among(options.id, others.cells) or others.without(names.INDEX).cells))
+    first = next(iter(names.among(options.id, others.cells) or others.own_columns))
     key = first if options.id else next(filter(_is_id, others.cells), first)
     if len(table[key].sizes) > 0.8 * len(table):
         return None
     moments = prefixed(whole(table[clock].text), whole(table[key].text)).unique()
     ends = (edges[name].text for name in list(edges.cells)[:40])
-    joins = any(
-        2 * found_in(table[key].distinct, end) >= min(len(table[key].sizes), 4) for end in ends
-    )
+    fewest = min(len(table[key].sizes), 4) / 2
+    joins = any(found_in(table[key].distinct, end) >= fewest for end in ends)
     return key if joins and len(moments) > 0.9 * len(table) else None
 
 
@@ -89,15 +92,14 @@ def as_tables(
     edge_titles, node_titles = list(tables)[: len(edges)], list(tables)[len(edges) :]
     notes.use("kinds", "item_id")
     pairs = {title: _ends(tables[title], raw.node_table, options, notes) for title in edge_titles}
-    every = whole(*(tables[t][end].distinct for t in pairs for end in pairs[t])).unique()
+    every_end = [tables[title][end] for title, pair in pairs.items() for end in pair]
+    every = whole(*(end.distinct for end in every_end)).unique()
     dated = {t: key for t in node_titles if (key := _dated_key(tables[t], edges[0], options))}
     ids = dict.fromkeys(dated, "")
     for title in (title for title in node_titles if title not in dated):
         table = tables[title]
         told = options.item_id if table is raw.items else options.id
-        alike = (
-            n for pair in pairs.values() for end in pair for n in names.among(end, table.cells)
-        )
+        alike = (name for end in every_end for name in names.among(end.name, table.cells))
         found = [*names.among(told, table.cells), guess_id(title, table), *alike]
         ids[title] = next(filter(None, found), "") or guess_key(table, every) or ""
     listed = {title: (tables[title], key) for title, key in ids.items() if key}
@@ -118,7 +120,7 @@ def as_tables(
 def _ends(table: Table, nodes: Table | None, options: ReadOptions, notes: Notes) -> tuple[str, str]:
     label = [name for _, name in places(options.label or "", by_title([table]))]
     free = table.without(*label)
-    log = all(names.of_side(free.cells, side) for side in (0, 1))
+    log = names.names_user_and_item(free.cells)
     task = "recommend" if log and not names.names_source_and_target(free.cells) else "node"
     return edge_ends(free, nodes, task, options, notes)[:2]
 
@@ -134,9 +136,8 @@ def _owner(
     for title, (table, key) in listed.items():
         generic = names.plain(key) in names.ID and not names.is_thing(title)
         if not kind or (generic and (table is raw.items) == (kind in names.ITEM)):
-            held = [
-                found_in(end.distinct, table[key].text) / max(len(end.sizes), 1) for end in ends
-            ]
+            ids = table[key].text
+            held = [found_in(end.distinct, ids) / max(len(end.sizes), 1) for end in ends]
             shares[title] = np.mean(held)
     best = max(shares, key=shares.__getitem__, default="")
     return best if best and shares[best] > (0.5 if kind else 0) else kind or "node"
@@ -153,4 +154,4 @@ def as_relations(edges: Sequence[Table], options: ReadOptions, notes: Notes) -> 
     relations = names.distinct_names(title_of(table.name) for table in edges)
     notes.itemise("Edge files with different columns, read as different relations", relations)
     table = stacked("edges", renamed, ("file", relations))
-    return table.declaring(roles={**ENDS.roles, "relation": list(table.cells)[-1]})
+    return table.with_roles(**ENDS.roles, relation=list(table.cells)[-1])

@@ -50,12 +50,10 @@ def own_ids(
             told |= dict.fromkeys([title] if title in tables else tables, "")
         else:
             told = dict(required(word, tables, "id")) | told
-    return {
-        title: told[title]
-        if title in told
-        else guess_id(title, table.without(*(name for own, name in taken if own == title)))
-        for title, table in tables.items()
-    }
+    for title in tables.keys() - told.keys():
+        free = tables[title].without(*(name for own, name in taken if own == title))
+        told[title] = guess_id(title, free)
+    return {title: told[title] for title in tables}
 
 
 def guess_id(title: str, table: Table) -> str:
@@ -92,9 +90,8 @@ def owners(tables: Tables, ids: dict[str, str], home: str) -> dict[str, str]:
         for other in sorted(keyed[:place], key=lambda one: (one != home, len(tables[one]))):
             generic = names.plain(ids[title]) in names.ID | {names.INDEX}
             alike = names.stem(ids[title]) in (names.stem(ids[other]), names.stem(other))
-            if found[other] != other or not (
-                (alike and not generic) or names.stem(title) in _ADDENDA
-            ):
+            adds = (alike and not generic) or names.stem(title) in _ADDENDA
+            if found[other] != other or not adds:
                 continue
             if 2 * found_in(mine, as_ids(tables[other][ids[other]])) > len(mine):
                 found[title] = other

@@ -12,7 +12,7 @@ from gcn_core.loading import dates, names
 from gcn_core.loading.ids import Cells, as_integers, found_in
 from gcn_core.loading.notes import CHOSEN, Notes
 from gcn_core.loading.options import ReadOptions, several
-from gcn_core.loading.related.cells import as_ids, entries, separator_of
+from gcn_core.loading.related.cells import as_ids, entries, list_separator
 from gcn_core.loading.related.database import Hints, Place, Tables, all_places, required
 from gcn_core.system.errors import InputError
 from gcn_core.values.schema import Key
@@ -79,14 +79,14 @@ class KeyFinder:
                 f"The rows of {target} have no ids, so {title}.{name} cannot name them. Set --id "
                 f"to {target}.COLUMN."
             )
-        separator = "" if reason == AN_END else separator_of(self.tables[title][name])
+        separator = "" if reason == AN_END else list_separator(self.tables[title][name])
         target = self.kinds.get(target, target)
         return Key(name, title, (name,), self.kinds[title], target, reason, separator)
 
     def _values(self, place: Place) -> Cells:
         """The distinct ones near the top, which are enough to tell a key."""
         column = self.tables[place[0]][place[1]].head(50_000)
-        return entries(column, separator_of(column), self.options.blanks)[1].unique()
+        return entries(column, list_separator(column), self.options.blanks)[1].unique()
 
     def _foreign(self, place: Place) -> Key | None:
         title, name = place
@@ -129,22 +129,22 @@ class KeyFinder:
     def _linked(self, word: str, used: set[Place]) -> Iterator[Key]:
         """The columns of one pattern are one relation."""
         found = [place for place in required(word, self.tables, "link_by") if place not in used]
-        for title, name in (place for place in found if place in self.taken):
+        if taken := [".".join(place) for place in found if place in self.taken]:
             raise InputError(
-                f"{title}.{name} is the label or the split, so it cannot join rows too. Take it "
+                f"{taken[0]} is the label or the split, so it cannot join rows too. Take it "
                 "out of --link-by."
             )
         for title in dict(found):
             columns = tuple(name for own, name in found if own == title)
             name = word.removeprefix(f"{title}.") if "*" in word else columns[0]
             kind = re.sub(r"[\W_]*\*[\W_]*", "_", name).strip("_") or "value"
-            kind += " value" * (kind in self.tables)
-            separator = max(separator_of(self.tables[title][column]) for column in columns)
+            kind = f"{kind} value" if kind in self.tables else kind
+            separator = max(list_separator(self.tables[title][column]) for column in columns)
             yield Key(name, title, columns, self.kinds[title], kind, CHOSEN, separator)
 
     def _ownerless(self, used: set[Place]) -> Iterator[Key]:
         """An id that several tables use, though none lists what it names."""
-        found = [p for p in self._free if p not in used and names.words(p[1])[1:][-1:] == ("id",)]
+        found = [p for p in self._free if p not in used and _is_id_of_something(p[1])]
         for title, name in found:
             others = [p for p in found if p[0] != title and names.stem(p[1]) == names.stem(name)]
             if any(found_in(self._values((title, name)), self._values(p)) for p in others):
@@ -152,14 +152,18 @@ class KeyFinder:
 
     def _recurs(self, place: Place) -> bool:
         column = self.tables[place[0]][place[1]].head(50_000)
-        measures = column.head().numbers.count and not (
-            names.is_identifier(column.name) or names.is_thing(column.name)
-        )
+        named = names.is_identifier(column.name) or names.is_thing(column.name)
+        measures = column.head().numbers.count and not named
         if measures or dates.holds_dates(column):
             return False
-        values = entries(column, separator_of(column), self.options.blanks)[1]
+        values = entries(column, list_separator(column), self.options.blanks)[1]
         fewest = 2 if names.is_identifier(column.name) else min(FEWEST_VALUES, len(column) // 4)
         return max(fewest, 2) <= len(values.unique()) < 0.9 * len(values)
+
+
+def _is_id_of_something(name: str) -> bool:
+    words = names.words(name)
+    return len(words) > 1 and words[-1] == "id"
 
 
 def _used(keys: list[Key]) -> set[Place]:

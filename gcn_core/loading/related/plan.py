@@ -14,7 +14,7 @@ from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.related.cells import as_ids
 from gcn_core.loading.related.database import Database, Place, places, required, written
-from gcn_core.loading.table import Column, Table
+from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
 from gcn_core.values.schema import Layout, Schema
@@ -134,7 +134,7 @@ def _with_clocks(
         clock = named.get(layout.name) or alike or guess_time(table, list(table.cells))[0]
         if not clock or options.time == "":
             continue
-        if _is_dated(table[clock]) == _is_dated(by.column):
+        if dates.holds_times(table[clock]) == dates.holds_times(by.column):
             clocks[layout.name] = clock
         else:
             notes.warn(
@@ -147,7 +147,3 @@ def _with_clocks(
     )
     layouts = (one._replace(clock=clocks.get(one.name, "")) for one in base.layouts)
     return replace(base, layouts=tuple(layouts))
-
-
-def _is_dated(column: Column) -> bool:
-    return dates.holds_dates(column) or dates.holds_stamps(column)

@@ -26,7 +26,7 @@ def relate(tables: Tables, options: ReadOptions, hints: Hints, notes: Notes) -> 
     notes.use("link_by", "keys", "ignore")
     tables = _without_ignored(tables, options, notes)
     home, told = home_of(tables, options, hints), told_keys(tables, options, hints)
-    linked = [p for word in several(options.link_by) for p in places(word, tables)]
+    linked = _places(tables, options.link_by)
     taken = _places(tables, options.label, options.split_column, options.time)
     taken = [place for place in taken if place[0] == home]
     keyed = [place for place, (target, _) in told.items() if target]
@@ -73,7 +73,8 @@ def _without_ignored(tables: Tables, options: ReadOptions, notes: Notes) -> Tabl
     """An ignored column is no key either. It may still be the label, or make the split."""
     every = {name for _, name in all_places(tables)}
     gone = {p for word in several(options.ignore, every) for p in required(word, tables, "ignore")}
-    for title, name in gone & {*_places(tables, options.link_by)}:
+    if both := gone & {*_places(tables, options.link_by)}:
+        title, name = min(both)
         raise InputError(f"No model may read {title}.{name}. Take it out of --ignore or --link-by.")
     gone -= {*_places(tables, options.label, options.split_column, options.split_by, options.time)}
     notes.itemise("Columns left out as you asked", sorted(written(p, tables) for p in gone))
@@ -97,19 +98,17 @@ def _joins_nothing(table: Table, offers: tuple[str, ...]) -> UnclearRole:
 
 def _note_links(offers: tuple[str, ...], options: ReadOptions, notes: Notes) -> None:
     reason = CHOSEN if options.link_by else "no column was named"
-    notes.append(
-        Role("link_by", options.link_by or None, reason, (*several(options.link_by), *offers))
-    )
+    choices = (*several(options.link_by), *offers)
+    notes.append(Role("link_by", options.link_by or None, reason, choices))
     notes.itemise("Columns that would also do for --link-by", offers)
 
 
 def _as_edges(table: Table, layout: Layout, keys: list[Key], kinds: dict[str, str]) -> Key | None:
     """The one relation that a table is, if it only joins two others, perhaps at a time."""
     own = [key for key in keys if key.table == layout.name]
-    named = (
-        any(key.target == layout.kind for key in keys) or [*kinds.values()].count(layout.kind) > 1
-    )
-    if named or len(own) != 2 or not all(key.single for key in own):
+    named = any(key.target == layout.kind for key in keys)
+    extended = [*kinds.values()].count(layout.kind) > 1
+    if named or extended or len(own) != 2 or not all(key.single for key in own):
         return None
     first, second = own
     rest = list(table.without(layout.id, names.INDEX, *first.columns, *second.columns).cells)

@@ -16,7 +16,6 @@ from gcn_core.loading.numbers import MISSING
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.related.cells import entries
 from gcn_core.loading.related.database import Database
-from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeTable
 from gcn_core.values.features import Floats, Ints
@@ -75,15 +74,8 @@ def structure(
         for title in clocks.keys() & listings.keys():
             rows = at[listings[title]]
             born[rows >= 0] = clocks[title][listings[title].rows][rows[rows >= 0]]
-        own_times = [
-            clocks[n.key.table][n.rows]
-            if n.key.joins and n.key.table in clocks
-            else np.full(len(n.rows), np.nan)
-            for n in named
-        ]
-        graph, edges = _dated(
-            graph, replace(edges, times=np.concatenate([np.zeros(0), *own_times])), born, base
-        )
+        times = np.concatenate([np.zeros(0), *(_own_times(one, clocks) for one in named)])
+        graph, edges = _dated(graph, replace(edges, times=times), born, base)
     return with_rows(graph, edges), at
 
 
@@ -151,13 +143,19 @@ def _check_values(named: Named, base: Database, notes: Notes) -> None:
 
 
 def _clocks(base: Database, options: ReadOptions) -> dict[str, Floats]:
-    def times(column: Column) -> Floats:
-        found = dates.times_or_blanks(column, dates.date_order(column, options.day_first))
-        column.refuse(np.isnan(found) & ~column.blank, "is not a time like the others. Correct it.")
-        return found
-
     present = (one for one in base.layouts if one.clock and one.name in base.tables)
-    return {one.name: times(base.tables[one.name][one.clock]) for one in present}
+    columns = {one.name: base.tables[one.name][one.clock] for one in present}
+    return {
+        title: dates.checked_times(column, dates.date_order(column, options.day_first))
+        for title, column in columns.items()
+    }
+
+
+def _own_times(named: Named, clocks: dict[str, Floats]) -> Floats:
+    """Only the edges of a table that joins two others have any."""
+    if named.key.joins and named.key.table in clocks:
+        return clocks[named.key.table][named.rows]
+    return np.full(len(named.rows), np.nan)
 
 
 def _dated(graph: Graph, edges: EdgeTable, born: Floats, base: Database) -> tuple[Graph, EdgeTable]:
