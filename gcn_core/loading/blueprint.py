@@ -224,4 +224,6 @@ def by_graph(column: Column, graph_of: Ints) -> tuple[Column, RowMask]:
 
 def part_codes(column: Column) -> Ints:
     """Words such as train as positions among the parts; −1 for none, and −2 for any other word."""
-    return column.series().str.lower().map(PARTS | _NO_PART).fillna(-2).to_numpy(np.int64)
+    known = PARTS | _NO_PART
+    at = positions(pc.utf8_lower(column.text), pa.array(known, TEXT))
+    return np.array([*known.values(), -2])[at]

@@ -94,7 +94,9 @@ def parse_dates(column: Column, day_first: bool | None) -> Floats:
         return (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
 
     times = seconds(cells, "ISO8601")  # Many times faster than trying every format.
-    return times.fillna(seconds(cells[times.isna()], "mixed")).to_numpy(np.float64)[codes]
+    if len(others := cells[times.isna()].dropna()):
+        times = times.fillna(seconds(others, "mixed"))
+    return times.to_numpy(np.float64)[codes]
 
 
 def date_order(column: Column, told: bool | None) -> bool | None:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, RowMask, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, whole
 from gcn_core.values.features import BOOLEANS, Floats
 
 PLACEHOLDERS = ("n/a", "#n/a", "<na>", "nan", "null", "\\n")
@@ -24,7 +23,6 @@ _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"
 _WORDED = r"^[a-df-zA-DF-Z].*\d|^\d{4}-\d\d-\d"
 """Cells that are neither a number nor a blank in any spelling."""
-_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +73,19 @@ def parse_numbers(cells: Cells, decimal_comma: bool) -> Numbers:
         with suppress(pa.ArrowInvalid):
             values = np.asarray(pc.cast(cells, pa.float64(), safe=False))
             return _finite(values, np.zeros(len(values), bool))
-    codes, distinct = pd.Series(cells, dtype="str").factorize()
-    worded = np.asarray(distinct.str.contains(_WORDED))
+    encoded = whole(cells).dictionary_encode()
+    distinct, codes = encoded.dictionary, np.asarray(encoded.indices)
+    worded = np.asarray(pc.match_substring_regex(distinct, _WORDED))
     # Ids and dates are many, and the first can stand for them all.
     codes = np.where(worded, np.count_nonzero(~worded), np.cumsum(~worded) - 1)[codes]
-    tidy = _tidy(pd.Series(distinct[~worded].append(distinct[worded][:1])))
-    blank = tidy.isin(MISSING).to_numpy()
-    readings = [_read(tidy, comma) for comma in (decimal_comma, not decimal_comma)]
-    if (tidy.isin(BOOLEANS) | blank).all():
-        readings = [(tidy.map(BOOLEANS).to_numpy(float), "")]
-    values, spelling = min(readings, key=lambda reading: np.isnan(reading[0]).sum())
+    tidy = _tidy(whole(distinct.filter(~worded), distinct.filter(worded)[:1]))
+    blank = np.asarray(pc.is_in(tidy, pa.array(MISSING, TEXT)))
+    truths = positions(tidy, pa.array(BOOLEANS, TEXT))
+    if (blank | (truths >= 0)).all():
+        values, spelling = np.array([*BOOLEANS.values(), np.nan])[truths], ""
+    else:
+        readings = (_read(tidy, comma) for comma in (decimal_comma, not decimal_comma))
+        values, spelling = min(readings, key=lambda reading: np.isnan(reading[0]).sum())
     return _finite(values[codes], (np.isnan(values) & ~blank)[codes], spelling)
 
 
@@ -102,22 +103,23 @@ def plain_columns(columns: dict[str, Cells]) -> dict[str, Floats]:
     return {names[j]: values[j] for j in np.flatnonzero(np.reshape(plain, values.shape).all(1))}
 
 
-def _tidy(cells: pd.Series) -> pd.Series:
+def _tidy(cells: Cells) -> Cells:
     """Undo full-width digits, no-break spaces, currency and per cent signs, and odd minuses."""
-    cells = cells.str.normalize("NFKC").str.lower().str.replace("−", "-")
-    cells = cells.str.replace(r"^(-?)[$€£¥] ?|\s?[$€£¥%]$", r"\1", regex=True)
-    return cells.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
+    cells = pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(cells, "NFKC")), "−", "-")
+    cells = pc.replace_substring_regex(cells, r"^(-?)[$€£¥] ?|\s?[$€£¥%]$", r"\1")
+    return pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
 
 
-def _read(cells: pd.Series, decimal_comma: bool) -> tuple[Floats, str]:
+def _read(cells: Cells, decimal_comma: bool) -> tuple[Floats, str]:
     spelling = []
     if decimal_comma:
-        spelling = ["decimal commas"] if cells.str.contains(",").any() else []
-        cells = cells.str.translate(_SWAP_MARKS)
-    if (grouped := cells.str.fullmatch(_GROUPED)).any():
+        spelling = ["decimal commas"] if np.any(pc.match_substring(cells, ",")) else []
+        for old, new in ((",", "\1"), (".", ","), ("\1", ".")):  # The two marks change places.
+            cells = pc.replace_substring(cells, old, new)
+    if np.any(grouped := pc.match_substring_regex(cells, f"^{_GROUPED}$")):
         spelling.append("thousands separators")
-        cells = cells.mask(grouped, cells.str.replace("[, '’]", "", regex=True))
-    plain = pa.array(cells.where(cells.str.fullmatch(_PLAIN)))
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, "[, '’]", ""), cells)
+    plain = pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None)
     return np.asarray(pc.cast(plain, pa.float64())), " and ".join(spelling)
 
 

@@ -172,6 +172,7 @@ class Column:
     cells: Cells
     plain: Floats | None = None
     """The values, where the table has found them all to be plain numbers."""
+    _heads: dict[int, "Column"] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -237,7 +238,10 @@ class Column:
         return len(self) > 4 and all(v[0] in (0, 1) and (np.diff(v) == 1).all() for v in parts)
 
     def head(self, rows: int = 200) -> "Column":
-        return self if len(self) <= rows else self.take(np.arange(rows))
+        """Kept, so that it too is parsed only once."""
+        if rows < len(self) and rows not in self._heads:
+            self._heads[rows] = self.take(np.arange(rows))
+        return self._heads.get(rows, self)
 
     def take(self, rows: Ints) -> "Column":
         return replace(self.table, cells={self.name: self.cells}).take(rows)[self.name]

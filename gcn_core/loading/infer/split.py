@@ -52,10 +52,12 @@ def choose_split(
 def _is_split(column: Column) -> bool:
     if names.plain(column.name) == "split":
         return True
-    if column.plain is not None or len((top := column.head()).sizes) >= 12 or top.numbers.count:
+    if column.plain is not None or len((top := column.head()).sizes) >= 12:
         return False
     named = names.plain(column.name) in names.SPLIT
-    if (not named and part_codes(top).min() < -1) or not 0 < len(column.sizes) < 12:
+    if (not named and part_codes(top).min() < -1) or top.numbers.count:
+        return False
+    if not 0 < len(column.sizes) < 12:
         return False
     found = set(np.unique(part_codes(column)))
     return {0, 2} <= found and (-2 not in found or named)

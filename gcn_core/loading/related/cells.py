@@ -13,9 +13,10 @@ BRACKETS = "[]"
 
 def list_separator(column: Column) -> str:
     """Empty unless its cells are lists. A name or an address has commas too, but equally many."""
-    cells = column.head(2000).series()
-    if (cells := cells[cells != ""]).empty:
+    top = column.head(2000)
+    if not np.any(pc.match_substring_regex(top.text, r"[\[{|;,]")):
         return ""
+    cells = top.series()[~top.blank]
     if cells.str.match(r"[\[{].*[\]}]$").mean() > 0.9:
         return BRACKETS
     for mark in "|;":
