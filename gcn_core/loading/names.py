@@ -50,6 +50,8 @@ PARTNER = _set(
     "rater ratee trustor trustee lender borrower coauthor colleague spouse owner beneficiary"
 )
 """Words for the part that a node plays towards another, which may be of its own kind."""
+ABOVE = _set("parent manager boss supervisor")
+"""Of those, the words for the node that another belongs to."""
 THINGS = _set(
     "patient doctor hospital author paper student teacher school account merchant device card drug "
     "gene disease protein compound company store shop supplier actor director group club tag"
@@ -104,7 +106,7 @@ def end_word(name: str) -> str:
 
 
 def is_identifier(name: str) -> bool:
-    return plain(name) in _KEYS or words(name)[-1:] in (("id",), ("uuid",), ("idx",))
+    return plain(name) in _KEYS or words(name)[-1:] in (("id",), ("uuid",), ("suid",), ("idx",))
 
 
 def stem(name: str) -> str:

@@ -19,6 +19,8 @@ _ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 MISSING = ("", "na", "none", "nil", "-", "?", ".", *PLACEHOLDERS, *_ERRORS)
 """Blanks, but only among numbers: in text, NA may well be Namibia."""
 
+_TRUTHS = BOOLEANS | {"1": 1.0, "0": 0.0}
+"""XML allows both spellings in one column."""
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"
 _WORDED = r"^[a-df-zA-DF-Z].*\d|^\d{4}-\d\d-\d"
@@ -80,9 +82,9 @@ def parse_numbers(cells: Cells, decimal_comma: bool) -> Numbers:
     codes = np.where(worded, np.count_nonzero(~worded), np.cumsum(~worded) - 1)[codes]
     tidy = _tidy(whole(distinct.filter(~worded), distinct.filter(worded)[:1]))
     blank = np.asarray(pc.is_in(tidy, pa.array(MISSING, TEXT)))
-    truths = positions(tidy, pa.array(BOOLEANS, TEXT))
+    truths = positions(tidy, pa.array(_TRUTHS, TEXT))
     if (blank | (truths >= 0)).all():
-        values, spelling = np.array([*BOOLEANS.values(), np.nan])[truths], ""
+        values, spelling = np.array([*_TRUTHS.values(), np.nan])[truths], ""
     else:
         readings = (_read(tidy, comma) for comma in (decimal_comma, not decimal_comma))
         values, spelling = min(readings, key=lambda reading: np.isnan(reading[0]).sum())

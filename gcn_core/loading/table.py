@@ -31,7 +31,7 @@ class Declared:
     categories: frozenset[str] = frozenset()
     """Columns whose numbers are codes."""
     drawing: frozenset[str] = frozenset()
-    """Columns that only say how to draw a node."""
+    """Columns that only say how to draw a node or an edge."""
     directed: bool | None = None
     label_kind: str = ""
 

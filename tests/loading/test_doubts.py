@@ -144,3 +144,53 @@ def test_words_are_found_in_any_script_and_early_vocabularies_stay():
     texts = pd.Series(["图神经网络 deep Net", "किताब पढ़ना"])
     assert {"神经", "deep", "net", "किताब"} <= {*TextColumn.fit("t", texts).words}
     assert TextColumn("t", ("图神经网络",), (1.0,), any_script=False).encode(texts).nnz == 1
+
+
+def test_numbered_captions_are_no_label():
+    captions = np.random.default_rng(0).permutation(N) + 5
+    graph = with_columns(label=captions)
+    assert (graph.y, graph.spec.width) == (None, 0)
+    assert with_columns(label=captions / 7).label_kind == "number"
+    assert with_columns(label=captions // 2).label_kind == "number"
+
+
+def test_the_number_of_a_parent_is_a_code():
+    assert with_columns(parent=[3, 40, 200], label=[*"ab"]).spec.width == 3
+    assert with_columns(parent=[0, 1, 1], label=[*"ab"]).spec.width == 1
+
+
+def test_a_boolean_may_be_spelt_in_both_of_xml_s_ways():
+    graph = with_columns(paid=["true", "0", "1", "False"], label=[*"abc"])
+    assert graph.x[:4].tolist() == [[1], [0], [1], [0]]
+
+
+def test_cytoscape_s_numbers_are_neither_ids_nor_features():
+    own = {"selected": False, "fee": 1.5}
+    nodes = [{"id": 90 + k, "SUID": 90 + k, "name": f"g{k}"} | own for k in range(8)]
+    edges = [
+        {"source": 90 + k, "target": 91 + k, "SUID": 70 + k, "interaction": "ab"[k % 2]} | own
+        for k in range(7)
+    ]
+    elements = {"nodes": [{"data": n} for n in nodes], "edges": [{"data": e} for e in edges]}
+    graph = read(graph=upload(json.dumps({"elements": elements}), "g.cyjs"))
+    assert (graph.ids[0], graph.spec.columns, graph.relations) == ("g0", ["fee"], ("a", "b"))
+    assert [column.name for column in graph.edge_columns] == ["interaction", "fee"]
+    assert read(RING.assign(interaction=np.arange(N) % 9)).relations == ()
+
+
+def test_how_pajek_draws_a_line_is_no_column():
+    text = "*Vertices 3\n*Edges\n1 2 2 w 3 c Red fee 5\n2 3 1 w 1 c Red fee 8\n"
+    assert [column.name for column in read(upload(text, "g.net")).edge_columns] == ["weight", "fee"]
+
+
+def test_numbered_relations_and_declared_codes_of_edges_are_categories():
+    codes = np.arange(N) % 3
+    graph = read(RING.assign(relation=codes, zip=pd.Categorical(codes), fee=codes))
+    kinds = {column.name: column.kind for column in graph.edge_columns}
+    assert kinds == {"relation": "category", "zip": "category", "fee": "number"}
+
+
+def test_a_list_of_ucinet_is_named_as_one(load):
+    with pytest.raises(InputError, match="UCINET"):
+        load("DL n=3\nformat = edgelist1\ndata:\n1 2\n2 3\n")
+    assert load("DL n=3\nData:\n0 1 0\n1 0 1\n0 1 0\n").num_edges == 2

@@ -40,6 +40,7 @@ _OPENINGS = {
     r"^\s*graph\s*\[": "gml",
     r'\A((#|//|```).*\n|\s)*(\{\s*["}]|\[\s*[\[{])': "JSON",
     r"\A\s*\{\s*'[^'\n]*'\s*:": "Python",
+    r"\A\s*dl\b[\s\S]*?\bformat[ =]+(edge|node)list": "UCINET",
     r"^[ \t]*\*vertices[ \t]+\d": "pajek",
     r"\A\s*%\s*(?-i:sym|asym|bip)\b": "konect",
     r"\A(.*\n)?# GMT \w{3} ": "networkx",
@@ -55,6 +56,7 @@ _DEAD_ENDS = {
     "and save the raw file that the page offers.",
     "Python": "is not JSON, but a Python dict as str() writes it. Save it with json.dump.",
     "Gephi": "is a Gephi project. In Gephi, choose File, Export, Graph file, and save it as GEXF.",
+    "UCINET": "is a list in UCINET's DL format, which is not read. Export it as a Pajek network.",
     "hypergraph": "has hyperedges, which join more than two nodes and cannot be read. Make each "
     "one a node, with an edge to each of its members.",
 }

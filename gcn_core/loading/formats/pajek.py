@@ -21,7 +21,10 @@ from gcn_core.system.errors import InputError
 
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
 _PLACES = ("x", "y", "z", "shape", "s_size", "x_fact", "y_fact", "phi", "r", "q")
-_DRAWING = frozenset([*_PLACES, "ic", "bc", "bw", "lc", "la", "lr", "lphi", "fos", "font"])
+_CAPTIONS = ("lc", "la", "lp", "lr", "lphi", "fos", "font")
+_OF_VERTICES = frozenset([*_PLACES, *_CAPTIONS, "ic", "bc", "bw"])
+_CURVES = ("h1", "h2", "a1", "a2", "k1", "k2")
+_OF_LINES = frozenset([*_CURVES, *_CAPTIONS, "w", "c", "p", "s", "a", "ap"])
 _OF_PROJECTS = ("network", "partition", "vector", "cluster", "permutation", "hierarchy")
 _DIRECTED = {"arcs": True, "arcslist": True, "edges": False, "edgeslist": False, "matrix": None}
 """The sections that hold edges, and what each declares."""
@@ -156,8 +159,8 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> RawGraph:
     raw = of_entries(name, nodes, edges, directed, "name")
     links = replace(raw.edges, lines=np.array(lines, int), unit="line")
     links = links.noting(itemised(f"Sections of {name} left unused", unused))
-    own = (table.declaring(drawing=_DRAWING, categories=frozenset(partitions)) for table in raw.own)
-    return RawGraph(links, tuple(own))
+    own = (t.declaring(drawing=_OF_VERTICES, categories=frozenset(partitions)) for t in raw.own)
+    return RawGraph(links.declaring(drawing=_OF_LINES), tuple(own))
 
 
 def read_partition(name: str, text: str) -> Table:

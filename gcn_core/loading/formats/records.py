@@ -44,6 +44,9 @@ def of_entries(
         words = ["undirected" if way is False else "directed" for way in directed]
         links = links.with_cells({"direction": pa.array(words, TEXT)})
     links = links.declaring(ENDS, directed=True if True in ways else next(iter(ways), None))
+    if "SUID" in own.cells:  # Cytoscape numbers the nodes anew each time that it opens a file.
+        key = key or "name"
+        own, links = (table.declaring(drawing=frozenset({"selected"})) for table in (own, links))
     roles = {"id": "id", "name": key} if key in own.cells else KEYED.roles
     return RawGraph(links, (own.declaring(roles=roles),) if nodes else ())
 

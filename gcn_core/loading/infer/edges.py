@@ -87,16 +87,18 @@ def with_columns(
 ) -> Edges:
     """Numbers, times and categories are kept. Ids and free text are not, unless ``kinds`` says."""
     table, hidden = edges.table, ignored(options, edges.table.cells) | {names.INDEX}
-    unused = [name for name in edges.unused if name not in hidden]
+    drawing = table.declared.drawing - kinds.keys()
+    coded = {*table.declared.categories, edges.relation}
+    unused = [name for name in edges.unused if name not in hidden | drawing]
     clock = edges.time if options.time is not None else guess_time(table, unused)[0]
     offered = filter(None, [edges.weight, edges.time, edges.relation, *unused[:MOST_COLUMNS]])
-    found = (
-        EdgeField(name, kinds[name])
-        if kinds.get(name) in ("number", "category")
-        else _edge_field(table[name], name == clock or name in kinds, options.day_first)
-        for name in offered
-        if name not in hidden
-    )
+    found: list[EdgeField | None] = []
+    for name in (name for name in offered if name not in hidden):
+        if kinds.get(name) in ("number", "category"):
+            found.append(EdgeField(name, kinds[name]))
+        else:
+            is_clock = name == clock or name in kinds
+            found.append(_edge_field(table[name], is_clock, name in coded, options.day_first))
     columns = tuple(filter(None, found))
     clock = next((c.name for c in columns if c.name == clock and c.kind == "time"), None)
     if any(column.day_first is not None for column in columns):
@@ -107,7 +109,9 @@ def with_columns(
     return replace(edges, columns=columns, clock=clock)
 
 
-def _edge_field(column: Column, is_clock: bool, day_first: bool | None) -> EdgeField | None:
+def _edge_field(
+    column: Column, is_clock: bool, coded: bool, day_first: bool | None
+) -> EdgeField | None:
     head, name = column.head(1000), column.name
     if is_clock or dates.holds_dates(head):
         try:
@@ -115,7 +119,7 @@ def _edge_field(column: Column, is_clock: bool, day_first: bool | None) -> EdgeF
         except InputError:  # Whoever needs such a column names it with --time, and is told why.
             return None
     numeric = head.numbers.count > 20 * head.numbers.stray.sum()
-    if numeric and not names.is_identifier(name):
+    if numeric and not (coded or names.is_identifier(name)):
         return None if head.counts_rows else EdgeField(name, "number")
     few = len(head.sizes) <= MOST_CATEGORIES and 0 < len(column.sizes) <= MOST_CATEGORIES
     return EdgeField(name, "category") if few and not column.is_names else None
@@ -159,7 +163,11 @@ def _relation(table: Table, others: list[str], middle: str | None) -> Guess:
         groups = column.name == list(table.cells)[1] or not column.head(100_000).is_names
         if groups and not column.head().numbers.count and not dates.holds_dates(column):
             return column.name, "it is the only column of words beside the ends"
-    return by_name(others, names.RELATION)
+    if (guess := by_name(others, names.RELATION))[0]:
+        return guess
+    # Cytoscape's word. Elsewhere a column of that name may count interactions.
+    named = names.among("interaction", others)
+    return (named[0], BY_NAME) if named and not table[named[0]].head().numbers.count else guess
 
 
 def _direction(table: Table) -> str | None:

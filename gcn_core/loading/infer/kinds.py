@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from gcn_core.loading import dates, names
 from gcn_core.loading.blueprint import NodeField
-from gcn_core.loading.ids import TEXT
+from gcn_core.loading.ids import TEXT, found_in
 from gcn_core.loading.lists import tags_of
 from gcn_core.loading.notes import CHOSEN, Notes
 from gcn_core.loading.table import Column
@@ -37,7 +37,7 @@ def with_kinds(
             field = field._replace(kind="tags", reason="its cells are lists of a few large codes")
         elif joined:
             field = field._replace(kind="list", reason="its cells are lists of numbers")
-        elif _is_numeric(column):
+        elif _is_numeric(column) and not _names_other_nodes(field):
             _doubt_commas(column, notes)
             known = column.numbers.count > 0
             reason = "numbers" if known else "blank"
@@ -96,6 +96,14 @@ def _is_numeric(column: Column) -> bool:
     if numbers.stray.sum() > max(numbers.count / 20, numbers.count > 2):
         return False
     return not pc.any(pc.match_substring_regex(column.cells[:1000], r"^0\d+$")).as_py()
+
+
+def _names_other_nodes(field: NodeField) -> bool:
+    """The number of a node's parent is a code like any other id. A 0 or 1 may be a flag."""
+    if names.plain(field.column.name) not in names.ABOVE:
+        return False
+    values = field.column.distinct
+    return len(values) > 2 and found_in(values, field.listing.ids) >= 0.9 * len(values)
 
 
 def _holds_dates(column: Column) -> bool:

@@ -146,7 +146,7 @@ def _suspects(columns: dict[str, Column], kind: str | None) -> Iterator[tuple[li
     yield [name for name in marked if _lone_class(columns[name])], BY_NAME
     hinted = (name for name in columns if names.LABEL_HINTS & set(names.words(name)[-1:]))
     yield [name for name in hinted if _groups_nodes(columns[name])], BY_NAME
-    yield numeric, BY_NAME
+    yield [name for name in numeric if not _is_caption(columns[name])], BY_NAME
     others = [column for name, column in columns.items() if name not in (names.INDEX, names.MODE)]
     if len(others) == 1 and _groups_nodes(others[0]):
         yield [others[0].name], _ALONE
@@ -156,6 +156,11 @@ def _suspects(columns: dict[str, Column], kind: str | None) -> Iterator[tuple[li
             yield [words[0].name], "it is the only column of words"
     if kind:  # The user says that there is a label.
         yield [name for name in columns if name != names.INDEX], _ALONE
+
+
+def _is_caption(column: Column) -> bool:
+    """Whole numbers of which none recurs name the nodes."""
+    return column.numbers.are_whole and column.is_names and column.sizes.max() == 1
 
 
 def _is_coordinate(name: str, columns: dict[str, Column]) -> bool:

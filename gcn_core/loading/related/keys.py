@@ -109,7 +109,7 @@ class KeyFinder:
         held = [kind for kind in held if self._is_no_chance(name, values, kind)]
         if not held:
             return None
-        above = {"parent", "manager", "boss", "supervisor", "reply"} & {*names.words(name)}
+        above = (names.ABOVE | {"reply"}) & {*names.words(name)}
         kind = title if above and title in held else min(held, key=lambda k: len(self._listed[k]))
         return self._key(place, kind, f"its values are those of {kind}.{self.ids[kind]}")
 
