@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,11 @@ def read(name, table):
     return gcn_core.read(**files(name, table), label="is_fraud", **READINGS[name])
 
 
+@cache
+def usual(name):
+    return read(name, rows())
+
+
 def train(graph, model):
     epochs = {} if model == "labelprop" else {"epochs": 6}
     return gcn_core.train(graph, **MODELS[model], **epochs)
@@ -69,7 +75,7 @@ def train(graph, model):
 @pytest.mark.parametrize("name", [name for name in READINGS if "random" not in name])
 def test_blind(name, model, brief):
     """Other test labels and other later rows change no weight, and no earlier row's answer."""
-    run = train(graph := read(name, table := rows()), model)
+    run, table = train(graph := usual(name), model), rows()
     test, earlier = run.task.cases["test"], slice(None)
     other = table.copy()
     other.loc[test, "is_fraud"] = 1 - table["is_fraud"]
@@ -86,7 +92,7 @@ def test_blind(name, model, brief):
 
 
 def test_blind_to_the_test_labels_of_a_drawn_split():
-    graph = read("one table at random", rows())
+    graph = usual("one table at random")
     run = train(graph := replace(graph, split=train(graph, "labelprop").task.split.parts), "trees")
     flipped = replace(graph, y=np.where(graph.split == 2, 1 - graph.y, graph.y))
     np.testing.assert_array_equal(train(flipped, "trees").answers, run.answers)
@@ -108,7 +114,7 @@ def test_null(name, brief):
 @pytest.mark.parametrize("model", MODELS)
 @each_reading
 def test_round_trip(name, model):
-    run = train(read(name, table := rows()), model)
+    run, table = train(usual(name), model), rows()
     write_run(run, file := io.BytesIO())
     opened = gcn_core.open_run(file)
     assert_frame_equal(opened.predictions(), own := run.predictions(), check_exact=True)
@@ -184,30 +190,11 @@ def test_history_is_a_baseline_and_is_cited():
 def test_the_command_line_ranks_tomorrow_s_rows_with_reasons(tmp_path, capsys):
     data, run = APP_FOLDER / "data", str(tmp_path / "run.gcnrun")
     flags = "--label is_fraud --link-by account,device,merchant --split-by time --model trees"
-    main(
-        [
-            "train",
-            "--tables",
-            f"{data}/transactions.csv",
-            *flags.split(),
-            "--no-baselines",
-            "--save",
-            run,
-        ]
-    )
+    tables = ["--tables", f"{data}/transactions.csv"]
+    main(["train", *tables, *flags.split(), "--no-baselines", "--save", run])
     capsys.readouterr()
-    main(
-        [
-            "predict",
-            run,
-            "--tables",
-            f"{data}/next_transactions.csv",
-            "--explain",
-            "--top",
-            "3",
-            "--json",
-        ]
-    )
+    tables = ["--tables", f"{data}/next_transactions.csv"]
+    main(["predict", run, *tables, "--explain", "--top", "3", "--json"])
     listed = pd.DataFrame(json.loads(capsys.readouterr().out)["predictions"])
     truth = transactions(3000, 30).set_index("transaction_id")["is_fraud"]
     assert truth[listed["id"]].sum() >= 2

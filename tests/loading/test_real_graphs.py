@@ -1,6 +1,7 @@
 """Public files, unedited, against counts that were made with plain pandas and networkx."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -49,8 +50,9 @@ WIDTHS = {
 }
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def real(shared):
+    @cache
     def load(name, **options):
         if name == "lastfm-lightgcn":
             options |= {"task": "recommend", "test_edges": shared / name / "test1.txt"}
@@ -65,7 +67,7 @@ def warned(graph, words):
 
 @pytest.mark.parametrize("name", SETS)
 def test_counts(name, real, shared):
-    graph = real(name, label=LABELS.get(name))
+    graph = real(name, label=LABELS[name]) if name in LABELS else real(name)
     summary = json.loads(json.dumps(summarise(graph), allow_nan=False))
     expected = json.loads((shared / "expected.json").read_text())[name]
     assert {key: summary.get(key) for key in expected} == expected
