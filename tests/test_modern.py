@@ -5,7 +5,7 @@ import pytest
 
 import gcn_core
 from gcn_core import InputError
-from gcn_core.loading.minefield import minefield
+from gcn_core.loading.synthetic import minefield
 from gcn_core.settings.presets import configure, for_same_data
 from gcn_core.trials.rivals import baseline_config
 

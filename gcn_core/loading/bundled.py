@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.loading.minefield import minefield
 from gcn_core.loading.read import read
-from gcn_core.loading.synthetic import barbells, rings, shop, two_blocks, typed
+from gcn_core.loading.synthetic import barbells, minefield, rings, shop, two_blocks, typed
 from gcn_core.system.errors import InputError
 from gcn_core.system.places import APP_FOLDER
 from gcn_core.values.features import Attributes, FeatureSpec, NumberColumn

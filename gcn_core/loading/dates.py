@@ -52,20 +52,15 @@ def times_or_blanks(column: Column, day_first: bool | None) -> Floats:
     return _seconds(values) if is_epoch(values) else values
 
 
-def checked_times(column: Column, day_first: bool | None) -> Floats:
-    """A cell may be blank, but may hold nothing other than a time."""
+def checked_times(column: Column, day_first: bool | None, required: bool = False) -> Floats:
+    """A cell may hold nothing but a time. Unless one is ``required``, it may be blank."""
     times = times_or_blanks(column, day_first)
-    column.refuse(np.isnan(times) & ~column.blank, "is not a time like the others. Correct it.")
-    return times
-
-
-def read_times(column: Column, day_first: bool | None) -> Floats:
-    times = times_or_blanks(column, day_first)
-    column.refuse(
-        np.isnan(times),
-        "is not a time like the others. Write a date as 2024-01-31 or a number, remove the row, "
-        "or set --time to ''.",
-    )
+    faulty, remedy = np.isnan(times), "Correct it."
+    if required:
+        remedy = "Write a date as 2024-01-31 or a number, remove the row, or set --time to ''."
+    else:
+        faulty &= ~column.blank
+    column.refuse(faulty, f"is not a time like the others. {remedy}")
     return times
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from gcn_core.values.features import Attributes, FeatureSpec, Ints
 from gcn_core.values.graph import Graph
@@ -31,6 +32,24 @@ def two_blocks(seed: int = 0) -> Graph:
         y=y,
         classes=("A", "B"),
     )
+
+
+def minefield(seed: int = 0) -> Graph:
+    """Depth helps: each square that a clue settles sharpens other clues (Platonov et al., 2023)."""
+    rng, side = np.random.default_rng(seed), 60
+    band = sp.diags_array([1, 1, 1], offsets=[-1, 0, 1], shape=(side, side), dtype=int)
+    touching = sp.triu(sp.kron(band, band, format="csr"), 1)
+    mines = (rng.random(side**2) < 0.2).astype(np.int64)
+    counts = (touching + touching.T) @ mines
+    clues = np.where(rng.random(side**2) < 0.5, "covered", counts.astype(str))
+    graph = Graph(
+        "minefield",
+        pd.Index([f"r{row}c{column}" for row in range(side) for column in range(side)]),
+        np.unique(np.array(touching.nonzero(), np.int64), axis=1),
+        y=mines,
+        classes=("clear", "mine"),
+    )
+    return _with_category(graph, "clue", clues)
 
 
 def barbells(
@@ -100,7 +119,7 @@ def rings(seed: int = 0) -> Graph:
         graph_of=graph_of,
         graph_ids=pd.RangeIndex(count).astype(str),
     )
-    return with_category(graph, "colour", np.take(["red", "green", "blue"], np.hstack(colours)))
+    return _with_category(graph, "colour", np.take(["red", "green", "blue"], np.hstack(colours)))
 
 
 def typed(seed: int = 0) -> Graph:
@@ -121,14 +140,14 @@ def typed(seed: int = 0) -> Graph:
         triples=triples,
         relations=("reviews", "pairs_with", "hires", "approves", "calls", "invoices"),
     )
-    return with_category(graph, "office", rng.choice(["north", "south", "east"], n))
+    return _with_category(graph, "office", rng.choice(["north", "south", "east"], n))
 
 
 def _undirected(pairs: Ints) -> Ints:
     return np.unique(np.sort(pairs, axis=0), axis=1)
 
 
-def with_category(graph: Graph, name: str, words: Any) -> Graph:
+def _with_category(graph: Graph, name: str, words: Any) -> Graph:
     """``graph`` with one feature, of which each node has one of the ``words``."""
     text = pd.DataFrame({name: words}, dtype="str")
     attributes = Attributes(np.zeros((len(text), 0), np.float32), (), text)

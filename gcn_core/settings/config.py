@@ -22,11 +22,7 @@ def _number(default: float, low: float, high: float, help: str) -> Any:
     return field(default=default, metadata={"help": help, "range": (low, high)})
 
 
-def _text(help: str) -> Any:
-    return field(default="", metadata={"help": help})
-
-
-def _switch(default: bool, help: str) -> Any:
+def _plain(default: bool | str, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 
@@ -59,7 +55,7 @@ class Config:
     adjacency_norm: str = _choice(
         "symmetric", ("row", "none"), "How neighbours are weighed: D^-½ A D^-½, D^-1 A, or A."
     )
-    self_loops: bool = _switch(True, "Add a loop to each node, so that it keeps its own features.")
+    self_loops: bool = _plain(True, "Add a loop to each node, so that it keeps its own features.")
     inputs: str = _choice(
         "auto",
         ("ids", "structure"),
@@ -83,8 +79,8 @@ class Config:
     )
     drop_edge: float = _number(0.0, 0, 0.99, "Share of edges dropped afresh in each step.")
     dropout: float = _number(0.5, 0, 0.99, "Share of activations dropped in each step.")
-    input_dropout: bool = _switch(True, "Apply dropout to the input features too.")
-    bias: bool = _switch(False, "Give layers a bias.")
+    input_dropout: bool = _plain(True, "Apply dropout to the input features too.")
+    bias: bool = _plain(False, "Give layers a bias.")
     init: str = _choice(
         "glorot",
         ("linear", "identity"),
@@ -98,7 +94,7 @@ class Config:
     pooling: str = _choice("sum", ("mean",), "How a graph's nodes are combined.")
     lr: float = _number(0.01, 1e-8, 10, "Adam's learning rate, or the trees'.")
     weight_decay: float = _number(5e-4, 0, 10, "L2 penalty on the layers that decay_on names.")
-    choose_decay: bool = _switch(
+    choose_decay: bool = _plain(
         False, "Choose weight_decay on validation data. Setting weight_decay turns this off."
     )
     decay_on: str = _choice("first", ("all",), "Which layers the weight decay reaches.")
@@ -116,7 +112,7 @@ class Config:
         100_000,
         "Stop after so many epochs with no better validation score or loss; 0: never.",
     )
-    class_weights: bool = _switch(False, "Weigh the loss so that each class counts equally.")
+    class_weights: bool = _plain(False, "Weigh the loss so that each class counts equally.")
     metric: str = _choice(
         "auto",
         ("accuracy", "macro_f1", "roc_auc", "ap"),
@@ -137,26 +133,27 @@ class Config:
     split_seed: int = _number(0, 0, 2**32, "Seed of the split, which all training seeds share.")
     seed: int = _number(0, 0, 2**32, "Seed of the starting weights and of dropout.")
     device: str = _choice("auto", ("cpu", "cuda"), "Where to train. auto: CUDA if there is a GPU.")
-    self_path: bool = _switch(
+    self_path: bool = _plain(
         False, "Give each layer a second weight for a node's own values, as GraphSAGE has."
     )
-    dense_head: bool = _switch(False, "Make all layers hidden, and add a dense one for the output.")
-    edge_features: str = _text(
+    dense_head: bool = _plain(False, "Make all layers hidden, and add a dense one for the output.")
+    edge_features: str = _plain(
+        "",
         "Edge columns to summarise over each node's outgoing and incoming rows, as further "
-        "inputs: their names separated by commas, all, or counts for the counts alone."
+        "inputs: their names separated by commas, all, or counts for the counts alone.",
     )
     directions: str = _choice(
         "merged",
         ("apart",),
         "apart: read those a node points to, and those that point to it, apart.",
     )
-    skip_relations: str = _text("Relations whose edges are left out, separated by commas.")
+    skip_relations: str = _plain("", "Relations whose edges are left out, separated by commas.")
     summaries: str = _choice(
         "all",
         ("history",),
         "What trees read along the keys of related tables. history: only the known labels.",
     )
-    virtual_node: bool = _switch(
+    virtual_node: bool = _plain(
         False, "Give each component, or each graph of a collection, a hub that all its nodes read."
     )
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from gcn_core.loading import names
 from gcn_core.loading.assemble.labels import parts_of, spelling
 from gcn_core.loading.blueprint import Blueprint, EdgeField, Edges
-from gcn_core.loading.dates import read_times, times_or_blanks
+from gcn_core.loading.dates import checked_times, times_or_blanks
 from gcn_core.loading.ids import TEXT, Cells, RowMask, in_order, positions, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import Notes, quoted
@@ -82,7 +82,7 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
         types = in_order(table[edges.relation].text.unique())
         read = replace(read, relation=positions(table[edges.relation].text, types))
     if edges.time:
-        read = replace(read, times=read_times(table[edges.time], edges.day_first))
+        read = replace(read, times=checked_times(table[edges.time], edges.day_first, required=True))
     columns = [_values(table[field.name], field, notes) for field in edges.columns]
     if columns:
         read = replace(read, values=np.stack([values for _, values in columns]))

@@ -43,7 +43,7 @@ def build(blueprint: Blueprint, notes: Notes) -> Graph:
     at = {listing: _rows_of(listing, rows.ids, users, homes) for listing in blueprint.listings}
     if blueprint.listings:
         graph = labelled(graph, blueprint, at, notes)
-        _check_clocks(graph, blueprint, notes)
+        check_clocks(graph, str(blueprint.edges.clock or blueprint.edges.time), notes)
         graph = describe_nodes(graph, blueprint, at, notes, blueprint.edges.table)
     checks.check_edges(blueprint, doubts := Notes())
     check_signal(graph, blueprint.task, doubts)
@@ -87,9 +87,3 @@ def _as_collection(
         note_absent(graph_ids, listing, notes)
     graph_of = positions(homes, graph_ids).astype(np.int64)
     return replace(graph, graph_of=graph_of, graph_ids=as_index(graph_ids)), homes
-
-
-def _check_clocks(graph: Graph, blueprint: Blueprint, notes: Notes) -> None:
-    if graph.split_ends is not None and graph.arcs.times is not None and graph.plain:
-        clock = str(blueprint.edges.clock or blueprint.edges.time)
-        check_clocks(graph.split_ends, graph.arcs.times, graph.split_by, clock, notes)

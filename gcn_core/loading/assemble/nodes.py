@@ -61,45 +61,36 @@ def check_rows(
 
 def join(rows: Rows, blueprint: Blueprint, notes: Notes) -> tuple[Rows, int]:
     """The edges over the final nodes, and how many of those are users."""
-    if blueprint.sides:
-        return _join_sides(rows, blueprint, blueprint.sides.labelled, notes), 0
-    if not blueprint.listings and blueprint.task != "recommend":
+    if not (blueprint.listings or blueprint.sides or blueprint.task == "recommend"):
         check_limit("The graph", len(rows.ids), "nodes")
         order = natural_order(rows.ids)
         table = rows.table.between(np.argsort(order)[rows.table.ends])
         return replace(rows, table=table, ids=rows.ids.take(order)), 0
-    # Users are the first ends and items the second; plain nodes are both.
-    kinds = {"user": [0], "item": [1]} if blueprint.task == "recommend" else {"node": [0, 1]}
-    listings = {kind: [item for item in blueprint.listings if item.about == kind] for kind in kinds}
-    for kind, own in listings.items():
-        if own and blueprint.keep_nodes in ("listed", "both"):
-            unlisted = (positions(rows.ids, own[0].ids) < 0)[rows.table.ends[kinds[kind]]]
-            rows = rows.drop(unlisted.max(axis=0), f"a {kind} that is not listed", notes)
-    ids, ends, users = whole(), [], 0
-    for kind, sides in kinds.items():
+    groups, keep = _groups(blueprint), blueprint.keep_nodes
+    for about, sides, listings in groups:
+        if listings and keep in ("listed", "both"):
+            unlisted = (positions(rows.ids, listings[0].ids) < 0)[rows.table.ends[sides]]
+            rows = rows.drop(unlisted.max(axis=0), f"a {about} that is not listed", notes)
+    ids, ends, users = whole(), np.empty_like(rows.table.ends), 0
+    for about, sides, listings in groups:
         at = rows.table.ends[sides]
         linked = rows.ids.filter(np.bincount(at.ravel(), minlength=len(rows.ids)) > 0)
-        named = rows.ids if kind == "node" else linked
-        members = _members(named, linked, listings[kind], blueprint.keep_nodes, notes)
-        members = members if kind == "node" else in_order(members)
-        users = len(ids)  # Those before the last kind.
-        ends.append(positions(rows.ids, members)[at] + users)
+        members = _members(rows.ids if len(groups) == 1 else linked, linked, listings, keep, notes)
+        members = members if about == "node" else in_order(members)
+        users = len(members) if about == "user" else users
+        ends[sides] = positions(rows.ids, members)[at] + len(ids)
         ids = whole(ids, members)
     check_limit("The graph", len(ids), "nodes")
-    return replace(rows, table=rows.table.between(np.vstack(ends)), ids=ids), users
+    return replace(rows, table=rows.table.between(ends), ids=ids), users
 
 
-def _join_sides(rows: Rows, blueprint: Blueprint, labelled: int, notes: Notes) -> Rows:
-    """The kind that the listings describe comes first."""
-    listings, keep = list(blueprint.listings), blueprint.keep_nodes
-    if listings and keep in ("listed", "both"):
-        unlisted = positions(rows.ids, listings[0].ids) < 0
-        rows = rows.drop(unlisted[rows.table.ends[labelled]], "a node that is not listed", notes)
-    own, other = (rows.ids.take(np.unique(rows.table.ends[k])) for k in (labelled, 1 - labelled))
-    ids = whole(_members(own, own, listings, keep, notes), in_order(other))
-    check_limit("The graph", len(ids), "nodes")
-    ends = positions(rows.ids, ids)[rows.table.ends]
-    return replace(rows, table=rows.table.between(ends), ids=ids)
+def _groups(blueprint: Blueprint) -> list[tuple[str, list[int], list[Listing]]]:
+    """For each run of nodes: what they are, the ends that name them, and what describes them."""
+    if sides := blueprint.sides:
+        described = list(blueprint.listings)
+        return [("node", [sides.labelled], described), ("node", [1 - sides.labelled], [])]
+    ends = {"user": [0], "item": [1]} if blueprint.task == "recommend" else {"node": [0, 1]}
+    return [(k, ends[k], [one for one in blueprint.listings if one.about == k]) for k in ends]
 
 
 def kinds_of(rows: Rows, blueprint: Blueprint) -> tuple[Kind, ...]:

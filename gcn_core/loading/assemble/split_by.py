@@ -11,7 +11,7 @@ from gcn_core.loading.notes import Notes
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
 from gcn_core.values.features import Floats, Ints
-from gcn_core.values.graph import PARTS
+from gcn_core.values.graph import PARTS, Graph
 
 SHARES = (0.6, 0.8)
 
@@ -57,8 +57,11 @@ def _group_order(column: Column, labelled: RowMask) -> Floats:
     return np.r_[order, np.nan][groups]
 
 
-def check_clocks(ends: Floats, times: Floats, nodes: str, edges: str, notes: Notes) -> None:
-    """The nodes' dates and the edges' times must be on one scale."""
+def check_clocks(graph: Graph, edges: str, notes: Notes) -> None:
+    """The nodes' dates and the times in the column ``edges`` must be on one scale."""
+    ends, nodes = graph.split_ends, graph.split_by
+    if ends is None or (times := graph.arcs.times) is None or not graph.plain:
+        return
     if dates.is_epoch(ends) != dates.is_epoch(times):
         raise InputError(
             f"One of {nodes!r} and the edges' {edges!r} holds dates and the other plain numbers, "

@@ -6,6 +6,7 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -143,19 +144,15 @@ def _top(opener: Callable[[], Member]) -> Table | None:
 def fit_as_edges(opener: Callable[[], Member]) -> float:
     """A graph file fits best, then a table that names two ends, then one whose ends share ids."""
     if (table := _top(opener)) is None:
-        return 3 if _is_graph_file(opener) else -1
+        with suppress(InputError):
+            if getattr(opener(), "format", "table") not in ("table", "binary", "JSON"):
+                return 3
+        return -1
     if names_both_ends(table.cells) or len(table.cells) < 2:
         return 2 if len(table.cells) > 1 else 0
     first, second = (table[name].distinct for name in list(table.cells)[:2])
     both = found_in(first, second)
     return len(first) < len(table) and both > 0.2 * (len(first) + len(second) - both)
-
-
-def _is_graph_file(opener: Callable[[], Member]) -> bool:
-    try:
-        return getattr(opener(), "format", "table") not in ("table", "binary", "JSON")
-    except InputError:
-        return False
 
 
 def fit_as_nodes(edges: Table) -> MemberScore:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from gcn_core.loading.formats.arrays import read_array
 from gcn_core.loading.formats.databases import with_neo4j_header
 from gcn_core.loading.formats.delimited import SAMPLE_LINES, read_delimited
 from gcn_core.loading.formats.files import File, parsing
@@ -70,8 +71,7 @@ def _from_file(file: File, part: str, options: ReadOptions, text: str | None) ->
         return _parquet(file)
     if kind == "npy":
         with parsing(file.name, "npy"):
-            frame = pd.DataFrame(np.load(io.BytesIO(file.data), allow_pickle=False))
-        return Table.of_frame(file.name, frame)
+            return Table.of_frame(file.name, pd.DataFrame(read_array(file)))
     # UTF-16 without a byte-order mark looks binary.
     told = (options.format and part == "edges") or (kind == "binary" and options.encoding)
     if not told and kind not in ("table", "JSON", "pajek", "networkx", "edgelist", "konect", "sif"):

@@ -194,7 +194,7 @@ def _ends_among(table: Table, columns: list[str], known: list[Cells]) -> Pair:
     if not first or not (best.is_telling or len(free) <= 5):
         return [], ""
     a, b = close[0]
-    flipped = names.TARGET & set(names.words(a))
+    flipped = bool(names.TARGET & set(names.words(a)))
     where = "the node table" if best.listed else "the other end"
     return ([b, a] if flipped else [a, b]), f"it shares its values with {where}"
 

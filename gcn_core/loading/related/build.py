@@ -40,20 +40,15 @@ def build(base: Database, options: ReadOptions, schema: Schema, notes: Notes) ->
         check_rows(listing, [], notes)
     base, plan = plan_of(base, listings, options, schema, notes)
     graph, at = structure(base, listings, options, notes)
+    plan, at = _with_identities(graph, plan, at, schema)
     own = schema_of_nodes(plan, replace(options, directed=False), set())
     dated = (plan.split_by.column.name,) if plan.split_by and plan.split_by.orders_rows else ()
     dates = (*dated, *(name for name in own.dates if "." not in name))
     graph = replace(graph, schema=replace(own, tables=base.layouts, keys=base.keys, dates=dates))
     graph = replace(labelled(graph, plan, at, notes), node_times=graph.node_times)
-    plan, at = _with_identities(graph, plan, at, schema)
     graph = describe_nodes(graph, plan, at, notes)
-    kinds: dict[str, str] = {
-        field.column.name: field.kind for field in plan.fields if field.kind != "number"
-    }
     check_signal(graph, "node", notes)
-    report = LoadReport(counts={"edge_rows": len(graph.arcs)})
-    schema = replace(graph.schema, node_kinds=kinds)
-    return replace(graph, report=report, schema=schema)
+    return replace(graph, report=LoadReport(counts={"edge_rows": len(graph.arcs)}))
 
 
 def _with_identities(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gcn_core.loading import names
 from gcn_core.loading.formats.pieces import title_of
 from gcn_core.loading.notes import UnclearRole, listed
-from gcn_core.loading.options import flag
+from gcn_core.loading.options import flag, several
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
@@ -80,6 +80,12 @@ def required(wanted: str, tables: Tables, option: str) -> list[Place]:
     if option == "label":
         raise UnclearRole(message, (Role(option, None, "unclear", every),))
     raise InputError(message)
+
+
+def given_places(given: str | None, tables: Tables, option: str) -> list[Place]:
+    """Those of each word in an option's list."""
+    every = {name for table in tables.values() for name in table.cells}
+    return [place for word in several(given, every) for place in required(word, tables, option)]
 
 
 def all_places(tables: Tables) -> list[Place]:

@@ -13,7 +13,14 @@ from gcn_core.loading.infer.split import split_columns
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions, several
 from gcn_core.loading.related.cells import as_ids
-from gcn_core.loading.related.database import Database, Place, places, required, written
+from gcn_core.loading.related.database import (
+    Database,
+    Place,
+    given_places,
+    places,
+    required,
+    written,
+)
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
@@ -111,8 +118,8 @@ def _with_usual_split(base: Database, options: ReadOptions, notes: Notes) -> Rea
     told = options.split_by is not None or options.split_column or options.time == ""
     if told or split_columns({name: free[name] for name in list(free.cells)[:200]}):
         return options
-    named = [p for word in several(options.time) for p in required(word, base.tables, "time")]
-    clock = dict(named).get(layout.name)
+    named = dict(given_places(options.time, base.tables, "time"))
+    clock = named.get(layout.name)
     if not clock and base.events:
         clock = guess_time(free, list(free.cells))[0]
     if not clock or (len(table[clock].sizes) < 3 and not named):
@@ -127,7 +134,7 @@ def _with_clocks(
     """Each table's column of times that is on the scale of the split's."""
     own = next(place for place, title in titles.items() if title == by.column.name)
     clocks = {own[0]: own[1]}
-    named = dict(p for word in several(options.time) for p in required(word, base.tables, "time"))
+    named = dict(given_places(options.time, base.tables, "time"))
     for layout in (one for one in base.layouts if one not in _labelled(base)):
         table = base.tables[layout.name]
         alike = next(iter(names.among(own[1], table.cells)), None)

@@ -9,9 +9,8 @@ from gcn_core.loading.related.database import (
     Hints,
     Place,
     Tables,
-    all_places,
+    given_places,
     places,
-    required,
     written,
 )
 from gcn_core.loading.related.identities import home_of, own_ids, owners
@@ -71,8 +70,7 @@ def _places(tables: Tables, *given: str | None) -> list[Place]:
 
 def _without_ignored(tables: Tables, options: ReadOptions, notes: Notes) -> Tables:
     """An ignored column is no key either. It may still be the label, or make the split."""
-    every = {name for _, name in all_places(tables)}
-    gone = {p for word in several(options.ignore, every) for p in required(word, tables, "ignore")}
+    gone = set(given_places(options.ignore, tables, "ignore"))
     if both := gone & {*_places(tables, options.link_by)}:
         title, name = min(both)
         raise InputError(f"No model may read {title}.{name}. Take it out of --ignore or --link-by.")
