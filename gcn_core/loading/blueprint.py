@@ -79,9 +79,8 @@ class Edges:
         ids = encoded[-1].dictionary
         if (blank := ids.index("").as_py()) < 0:
             return ids, codes
-        return ids.filter(pc.not_equal(ids, "")), np.where(
-            codes == blank, -1, codes - (codes > blank)
-        )
+        codes = np.where(codes == blank, -1, codes - (codes > blank))
+        return ids.filter(pc.not_equal(ids, "")), codes
 
     @property
     def ids(self) -> Cells:
@@ -89,16 +88,9 @@ class Edges:
 
     @property
     def unused(self) -> list[str]:
-        roles = (
-            self.source,
-            self.target,
-            self.weight,
-            self.relation,
-            self.time,
-            self.graph,
-            self.direction,
-        )
-        return list(self.table.without(*roles, *(self.split.parts if self.split else ())).cells)
+        roles = [self.source, self.target, self.weight, self.relation, self.time, self.graph]
+        roles += [self.direction, *(self.split.parts if self.split else ())]
+        return list(self.table.without(*roles).cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,9 +201,8 @@ class Blueprint(NodePlan):
             if listing.graph and isinstance(listing.content, Table)
         ]
         if self.edges.graph:
-            pairs += [
-                (end.text, self.edges.table[self.edges.graph].text) for end in self.edges.ends
-            ]
+            homes = self.edges.table[self.edges.graph].text
+            pairs += [(end.text, homes) for end in self.edges.ends]
         ids, graphs = zip(*pairs, strict=True)
         return whole(*ids), whole(*graphs)
 
@@ -233,4 +224,6 @@ def by_graph(column: Column, graph_of: Ints) -> tuple[Column, RowMask]:
 
 def part_codes(column: Column) -> Ints:
     """Words such as train as positions among the parts; −1 for none, and −2 for any other word."""
-    return column.series().str.lower().map(PARTS | _NO_PART).fillna(-2).to_numpy(np.int64)
+    known = PARTS | _NO_PART
+    at = positions(pc.utf8_lower(column.text), pa.array(known, TEXT))
+    return np.array([*known.values(), -2])[at]

@@ -22,9 +22,12 @@ def holds_dates(column: Column) -> bool:
 
 
 def holds_stamps(column: Column) -> bool:
-    return column.numbers.count > len(column) / 2 and bool(
-        is_epoch(column.numbers.values) or _holds_compact_dates(column)
-    )
+    numeric = column.numbers.count > len(column) / 2
+    return numeric and (is_epoch(column.numbers.values) or _holds_compact_dates(column))
+
+
+def holds_times(column: Column) -> bool:
+    return holds_dates(column) or holds_stamps(column)
 
 
 def _holds_compact_dates(column: Column) -> bool:
@@ -49,13 +52,15 @@ def times_or_blanks(column: Column, day_first: bool | None) -> Floats:
     return _seconds(values) if is_epoch(values) else values
 
 
-def read_times(column: Column, day_first: bool | None) -> Floats:
+def checked_times(column: Column, day_first: bool | None, required: bool = False) -> Floats:
+    """A cell may hold nothing but a time. Unless one is ``required``, it may be blank."""
     times = times_or_blanks(column, day_first)
-    column.refuse(
-        np.isnan(times),
-        "is not a time like the others. Write a date as 2024-01-31 or a number, remove the row, "
-        "or set --time to ''.",
-    )
+    faulty, remedy = np.isnan(times), "Correct it."
+    if required:
+        remedy = "Write a date as 2024-01-31 or a number, remove the row, or set --time to ''."
+    else:
+        faulty &= ~column.blank
+    column.refuse(faulty, f"is not a time like the others. {remedy}")
     return times
 
 
@@ -68,11 +73,12 @@ def parse_dates(column: Column, day_first: bool | None) -> Floats:
     dated[~dated] = [bool(re.search(_DATE, cell.lower())) for cell in cells[~dated]]
     cells = cells.where(dated)
     if day_first is not None:
-        months = cells.str.extract(_DAY_AND_MONTH)[int(day_first)].astype(float)
+        months = cells.str.extract(_DAY_AND_MONTH)[1 if day_first else 0].astype(float)
 
         def iso(found: re.Match[str]) -> str:
             day, month = found.group(1, 2) if day_first else found.group(2, 1)
-            year = found[3] if len(found[3]) == 4 else ("19", "20")[found[3] < "69"] + found[3]
+            if len(year := found[3]) == 2:
+                year = f"20{year}" if year < "69" else f"19{year}"
             return f"{year}-{month:0>2}-{day:0>2}"
 
         cells = cells.str.replace(_DAY_AND_MONTH, iso, regex=True)
@@ -83,7 +89,9 @@ def parse_dates(column: Column, day_first: bool | None) -> Floats:
         return (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
 
     times = seconds(cells, "ISO8601")  # Many times faster than trying every format.
-    return times.fillna(seconds(cells[times.isna()], "mixed")).to_numpy(np.float64)[codes]
+    if len(others := cells[times.isna()].dropna()):
+        times = times.fillna(seconds(others, "mixed"))
+    return times.to_numpy(np.float64)[codes]
 
 
 def date_order(column: Column, told: bool | None) -> bool | None:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcn_core.loading.ids import TEXT, Cells, RowMask, whole
+from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, whole
 from gcn_core.values.features import BOOLEANS, Floats
 
 PLACEHOLDERS = ("n/a", "#n/a", "<na>", "nan", "null", "\\n")
@@ -20,11 +19,12 @@ _ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 MISSING = ("", "na", "none", "nil", "-", "?", ".", *PLACEHOLDERS, *_ERRORS)
 """Blanks, but only among numbers: in text, NA may well be Namibia."""
 
+_TRUTHS = BOOLEANS | {"1": 1.0, "0": 0.0}
+"""XML allows both spellings in one column."""
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"
 _WORDED = r"^[a-df-zA-DF-Z].*\d|^\d{4}-\d\d-\d"
 """Cells that are neither a number nor a blank in any spelling."""
-_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,19 @@ class Numbers:
     def clean(self) -> bool:
         return self.count > 0 and not self.stray.any()
 
+    @property
+    def has_fractions(self) -> bool:
+        return bool((self.values % 1 > 0).any())
+
+    @property
+    def are_whole(self) -> bool:
+        return self.clean and not self.has_fractions
+
+    @property
+    def not_binary(self) -> RowMask:
+        """Cells that are neither 0, 1 nor blank."""
+        return self.stray | ~np.isin(np.nan_to_num(self.values), (0, 1))
+
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(_PLAIN, cell.lower().replace(",", ".")) is not None
@@ -62,16 +75,19 @@ def parse_numbers(cells: Cells, decimal_comma: bool) -> Numbers:
         with suppress(pa.ArrowInvalid):
             values = np.asarray(pc.cast(cells, pa.float64(), safe=False))
             return _finite(values, np.zeros(len(values), bool))
-    codes, distinct = pd.Series(cells, dtype="str").factorize()
-    worded = np.asarray(distinct.str.contains(_WORDED))
+    encoded = whole(cells).dictionary_encode()
+    distinct, codes = encoded.dictionary, np.asarray(encoded.indices)
+    worded = np.asarray(pc.match_substring_regex(distinct, _WORDED))
     # Ids and dates are many, and the first can stand for them all.
     codes = np.where(worded, np.count_nonzero(~worded), np.cumsum(~worded) - 1)[codes]
-    tidy = _tidy(pd.Series(distinct[~worded].append(distinct[worded][:1])))
-    blank = tidy.isin(MISSING).to_numpy()
-    readings = [_read(tidy, comma) for comma in (decimal_comma, not decimal_comma)]
-    if (tidy.isin(BOOLEANS) | blank).all():
-        readings = [(tidy.map(BOOLEANS).to_numpy(float), "")]
-    values, spelling = min(readings, key=lambda reading: np.isnan(reading[0]).sum())
+    tidy = _tidy(whole(distinct.filter(~worded), distinct.filter(worded)[:1]))
+    blank = np.asarray(pc.is_in(tidy, pa.array(MISSING, TEXT)))
+    truths = positions(tidy, pa.array(_TRUTHS, TEXT))
+    if (blank | (truths >= 0)).all():
+        values, spelling = np.array([*_TRUTHS.values(), np.nan])[truths], ""
+    else:
+        readings = (_read(tidy, comma) for comma in (decimal_comma, not decimal_comma))
+        values, spelling = min(readings, key=lambda reading: np.isnan(reading[0]).sum())
     return _finite(values[codes], (np.isnan(values) & ~blank)[codes], spelling)
 
 
@@ -89,22 +105,23 @@ def plain_columns(columns: dict[str, Cells]) -> dict[str, Floats]:
     return {names[j]: values[j] for j in np.flatnonzero(np.reshape(plain, values.shape).all(1))}
 
 
-def _tidy(cells: pd.Series) -> pd.Series:
+def _tidy(cells: Cells) -> Cells:
     """Undo full-width digits, no-break spaces, currency and per cent signs, and odd minuses."""
-    cells = cells.str.normalize("NFKC").str.lower().str.replace("−", "-")
-    cells = cells.str.replace(r"^(-?)[$€£¥] ?|\s?[$€£¥%]$", r"\1", regex=True)
-    return cells.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
+    cells = pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(cells, "NFKC")), "−", "-")
+    cells = pc.replace_substring_regex(cells, r"^(-?)[$€£¥] ?|\s?[$€£¥%]$", r"\1")
+    return pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
 
 
-def _read(cells: pd.Series, decimal_comma: bool) -> tuple[Floats, str]:
+def _read(cells: Cells, decimal_comma: bool) -> tuple[Floats, str]:
     spelling = []
     if decimal_comma:
-        spelling += ["decimal commas"] * bool(cells.str.contains(",").any())
-        cells = cells.str.translate(_SWAP_MARKS)
-    if (grouped := cells.str.fullmatch(_GROUPED)).any():
+        spelling = ["decimal commas"] if np.any(pc.match_substring(cells, ",")) else []
+        for old, new in ((",", "\1"), (".", ","), ("\1", ".")):  # The two marks change places.
+            cells = pc.replace_substring(cells, old, new)
+    if np.any(grouped := pc.match_substring_regex(cells, f"^{_GROUPED}$")):
         spelling.append("thousands separators")
-        cells = cells.mask(grouped, cells.str.replace("[, '’]", "", regex=True))
-    plain = pa.array(cells.where(cells.str.fullmatch(_PLAIN)))
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, "[, '’]", ""), cells)
+    plain = pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None)
     return np.asarray(pc.cast(plain, pa.float64())), " and ".join(spelling)
 
 

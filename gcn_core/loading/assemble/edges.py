@@ -11,7 +11,7 @@ import pyarrow as pa
 from gcn_core.loading import names
 from gcn_core.loading.assemble.labels import parts_of, spelling
 from gcn_core.loading.blueprint import Blueprint, EdgeField, Edges
-from gcn_core.loading.dates import read_times, times_or_blanks
+from gcn_core.loading.dates import checked_times, times_or_blanks
 from gcn_core.loading.ids import TEXT, Cells, RowMask, in_order, positions, whole
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import Notes, quoted
@@ -71,16 +71,7 @@ def edge_rows(blueprint: Blueprint, notes: Notes) -> Rows:
 
 def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
     table, (ids, ends) = edges.table, edges.encoded
-    hint = "; --weight or --relation can name one" * (edges is blueprint.edges)
-    kept = [field.name for field in edges.columns]
-    notes.itemise(
-        f"Columns of {table.name} left unused{hint}", (n for n in edges.unused if n not in kept)
-    )
-    notes.itemise(
-        f"Columns of {table.name} left unused unless --edge-features, --weight or --relation "
-        "names them; a search tries them",
-        (name for name in edges.unused if name in kept),
-    )
+    _note_unused(edges, edges is blueprint.edges, notes)
     if blueprint.task in (*OF_EDGES, "recommend"):
         _warn_of_negatives(table.without(edges.source, edges.target, edges.weight), notes)
     read, types = EdgeTable(ends, held_out=_held_out(edges, notes)), pa.array([""], TEXT)
@@ -91,7 +82,7 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
         types = in_order(table[edges.relation].text.unique())
         read = replace(read, relation=positions(table[edges.relation].text, types))
     if edges.time:
-        read = replace(read, times=read_times(table[edges.time], edges.day_first))
+        read = replace(read, times=checked_times(table[edges.time], edges.day_first, required=True))
     columns = [_values(table[field.name], field, notes) for field in edges.columns]
     if columns:
         read = replace(read, values=np.stack([values for _, values in columns]))
@@ -112,6 +103,14 @@ def _read(edges: Edges, blueprint: Blueprint, notes: Notes) -> Rows:
     rows = rows.drop(read.weights < 0, "a negative weight", notes)
     zero = np.asarray(rows.table.weights, np.float32) == 0
     return rows.drop(zero, "a weight of zero", notes)
+
+
+def _note_unused(edges: Edges, can_be_named: bool, notes: Notes) -> None:
+    what, kept = f"Columns of {edges.table.name} left unused", [f.name for f in edges.columns]
+    hint = "; --weight or --relation can name one" if can_be_named else ""
+    notes.itemise(what + hint, (name for name in edges.unused if name not in kept))
+    hint = " unless --edge-features, --weight or --relation names them; a search tries them"
+    notes.itemise(what + hint, (name for name in edges.unused if name in kept))
 
 
 def _values(column: Column, field: EdgeField, notes: Notes) -> tuple[EdgeColumn, Floats]:
@@ -144,13 +143,8 @@ def _undirected(edges: Edges) -> RowMask:
     """The rows that the file declares undirected, other than loops."""
     declared = edges.table.declared.directed is False
     if edges.direction:
-        declared = (
-            edges.table[edges.direction]
-            .series()
-            .str.lower()
-            .isin(["undirected", "mutual"])
-            .to_numpy()
-        )
+        words = edges.table[edges.direction].series().str.lower()
+        declared = words.isin(["undirected", "mutual"]).to_numpy()
     return np.not_equal(*edges.encoded[1]) & declared
 
 

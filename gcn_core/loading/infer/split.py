@@ -39,9 +39,8 @@ def choose_split(
         split = SplitColumns("masks", masks)
     elif (name in lone or wanted) and _is_mask(free[name]):
         # True trains and the rest test, unless the name says otherwise, as is_test does.
-        split = SplitColumns(
-            "mask", {name: max(_mask_code(free[name]), names.PARTS.get(names.plain(name), 0))}
-        )
+        part = max(_mask_code(free[name]), names.PARTS.get(names.plain(name), 0))
+        split = SplitColumns("mask", {name: part})
     taken = dict.fromkeys([name, *worded, *masks])
     notes.itemise(
         "Other split columns left unused, except by a sweep with --splits all",
@@ -53,10 +52,12 @@ def choose_split(
 def _is_split(column: Column) -> bool:
     if names.plain(column.name) == "split":
         return True
-    if column.plain is not None or len((top := column.head()).sizes) >= 12 or top.numbers.count:
+    if column.plain is not None or len((top := column.head()).sizes) >= 12:
         return False
     named = names.plain(column.name) in names.SPLIT
-    if (not named and part_codes(top).min() < -1) or not 0 < len(column.sizes) < 12:
+    if (not named and part_codes(top).min() < -1) or top.numbers.count:
+        return False
+    if not 0 < len(column.sizes) < 12:
         return False
     found = set(np.unique(part_codes(column)))
     return {0, 2} <= found and (-2 not in found or named)
@@ -72,5 +73,4 @@ def _mask_code(column: Column) -> int:
 
 
 def _is_mask(column: Column) -> bool:
-    values = column.numbers.values
-    return column.numbers.clean and bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+    return column.numbers.clean and not column.numbers.not_binary.any()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gcn_core.loading import names
 from gcn_core.loading.formats.pieces import title_of
 from gcn_core.loading.notes import UnclearRole, listed
-from gcn_core.loading.options import flag
+from gcn_core.loading.options import flag, several
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 from gcn_core.values.load_report import Role
@@ -65,10 +65,8 @@ def places(wanted: str, tables: Tables) -> list[Place]:
 
 
 def _meant(wanted: str, table: Table) -> list[str]:
-    if wanted in table.cells:
-        return [wanted]
-    if "*" not in wanted:
-        return names.among(wanted, table.cells)
+    if wanted in table.cells or "*" not in wanted:
+        return names.meant(wanted, table.cells)
     pattern = ".*".join(map(re.escape, wanted.split("*")))
     return [name for name in table.cells if re.fullmatch(pattern, name, re.IGNORECASE)]
 
@@ -77,12 +75,17 @@ def required(wanted: str, tables: Tables, option: str) -> list[Place]:
     if found := places(wanted, tables):
         return found
     every = tuple(written(place, tables) for place in all_places(tables))
-    message = (
-        f"No table has the column {wanted!r}. Set {flag(option)} to one of {listed(every, 30)}."
-    )
+    remedy = f"Set {flag(option)} to one of {listed(every, 30)}."
+    message = f"No table has the column {wanted!r}. {remedy}"
     if option == "label":
         raise UnclearRole(message, (Role(option, None, "unclear", every),))
     raise InputError(message)
+
+
+def given_places(given: str | None, tables: Tables, option: str) -> list[Place]:
+    """Those of each word in an option's list."""
+    every = {name for table in tables.values() for name in table.cells}
+    return [place for word in several(given, every) for place in required(word, tables, option)]
 
 
 def all_places(tables: Tables) -> list[Place]:
