@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from gcn_core.cli.console import warn
 from gcn_core.cli.parser import parse
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
@@ -25,11 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             machine.cap_threads()
         # Each command has a module of its name, imported only now: torch takes seconds to load.
         command = import_module(f"gcn_core.cli.{arguments.command}")
-        warn_once = import_module("gcn_core.cli.common").warn_once
-        warn_once.cache_clear()
+        warn.cache_clear()
         with warnings.catch_warnings():
             # Without the file and line, which mean nothing to the user of a command.
-            warnings.showwarning = lambda message, *place, **more: warn_once(str(message))
+            warnings.showwarning = lambda message, *place, **more: warn(str(message))
             command.run(arguments)
     except InputError as error:
         print(f"gcn-lab: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)

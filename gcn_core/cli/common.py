@@ -2,20 +2,19 @@
 
 import json
 import math
-import os
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import gcn_core
-from gcn_core.cli.parser import FILES, OPTIONS, flag, given
+from gcn_core.cli.console import printing, warn_all
+from gcn_core.cli.flags import FILES, OPTIONS
+from gcn_core.cli.parser import given
+from gcn_core.loading.options import flag
 from gcn_core.settings.config import SETTINGS
 from gcn_core.system.errors import InputError
 from gcn_core.values.graph import Graph
@@ -24,7 +23,10 @@ from gcn_core.values.graph import Graph
 def graph_from(
     arguments: Namespace, quiet: bool = False, read: Callable[..., Graph] | None = None
 ) -> Graph:
-    """The graph that the data flags name. Its warnings go to standard error unless ``quiet``."""
+    """The graph that the data flags name. Its warnings go to standard error unless ``quiet``.
+
+    ``read`` is a saved run's reader, to which any one file or option is enough.
+    """
     files = given(arguments, *FILES, *OPTIONS)
     if "dataset" in arguments:
         if others := [name for name in files if name != "task"]:
@@ -37,8 +39,9 @@ def graph_from(
             "Name a graph with --dataset NAME, --edges FILE, --graph FILE or --tables FILE."
         )
     graph = (read or gcn_core.read)(**files)
-    if not quiet:  # A refusal is about to be the error, and need not be said twice.
-        warn(warning for warning in graph.report.warnings if warning != graph.refusal)
+    if not quiet:
+        # A refusal is about to be the error, and need not be said twice.
+        warn_all(warning for warning in graph.report.warnings if warning != graph.refusal)
     return graph
 
 
@@ -46,14 +49,9 @@ def settings_from(arguments: Namespace, *more: str) -> dict[str, Any]:
     return given(arguments, "preset", *SETTINGS, *more)
 
 
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        warn_once(warning)
-
-
-@cache
-def warn_once(warning: str) -> None:
-    print(f"warning: {warning}", file=sys.stderr)
+def attributes(result: object, names: str) -> dict[str, Any]:
+    """Those that ``names`` lists, separated by spaces. Each becomes a key of the JSON."""
+    return {name: getattr(result, name) for name in names.split()}
 
 
 def show(arguments: Namespace, result: dict[str, Any], *paragraphs: str) -> None:
@@ -65,24 +63,12 @@ def show(arguments: Namespace, result: dict[str, Any], *paragraphs: str) -> None
             print("\n\n".join(paragraph for paragraph in paragraphs if paragraph))
 
 
-@contextmanager
-def printing() -> Iterator[None]:
-    """Standard output may be a file on a full disk, or a pipe to ``head``, which stops reading."""
-    try:
-        yield
-        sys.stdout.flush()
-    except OSError as error:
-        # Python would try the rest again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
-
-
 def text_table(table: pd.DataFrame, write: Callable[[float], str] = "{:.3f}".format) -> str:
     return table.to_string(index=False, na_rep="-", float_format=write)
 
 
 def _plain(value: Any) -> Any:
+    """As values that JSON can hold, with None for NaN and the infinities."""
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     elif is_dataclass(value) and not isinstance(value, type):

@@ -7,24 +7,21 @@ from gcn_core.cli import common
 from gcn_core.plots.tables import VERDICTS, remedy_table
 from gcn_core.tasks.metrics import metric_named
 
-KEYS = (
-    *("verdict", "collapsed", "summary", "findings", "controls"),
-    *("metric", "cut", "config", "remedies", "advice"),
-)
+KEYS = "verdict collapsed summary findings controls metric cut config remedies advice"
 
 
 def run(arguments: Namespace) -> None:
     settings = common.settings_from(arguments, "seeds", "remedies", "budget", "cache", "scheduler")
     found = api.diagnose(common.graph_from(arguments), progress=True, **settings)
     assert found.verdict
-    write = metric_named(found.metric).write
+    metric = metric_named(found.metric)
     common.show(
         arguments,
-        {key: getattr(found, key) for key in KEYS},
-        f"Scores are {metric_named(found.metric).title}. Other kinds of model have one seed.\n"
-        + common.text_table(found.controls, write),
+        common.attributes(found, KEYS),
+        f"Scores are {metric.title}. Other kinds of model have one seed.\n"
+        + common.text_table(found.controls, metric.write),
         "\n".join(f"- {finding.text}" for finding in found.findings),
         f"{VERDICTS[found.verdict]} ({found.verdict}). {found.summary}",
-        common.text_table(remedy_table(found), write) if found.remedies else "",
+        common.text_table(remedy_table(found), metric.write) if found.remedies else "",
         found.advice or "Add --remedies to try the remedies that suit this.",
     )

@@ -5,10 +5,7 @@ from argparse import Namespace
 from gcn_core import api
 from gcn_core.cli import common
 
-KEYS = (
-    *("best_depth", "plain_depth", "metric", "hops", "trees", "relations"),
-    *("homophily", "spectral_gap", "sentence", "notes"),
-)
+KEYS = "best_depth plain_depth metric hops trees relations homophily spectral_gap sentence notes"
 
 
 def run(arguments: Namespace) -> None:
@@ -16,7 +13,7 @@ def run(arguments: Namespace) -> None:
     found = api.forecast(graph, progress=True, **common.settings_from(arguments))
     common.show(
         arguments,
-        {key: getattr(found, key) for key in KEYS},
+        common.attributes(found, KEYS),
         common.text_table(found.hops),
         f"Boosted trees, as a nonlinear probe:\n{common.text_table(found.trees)}",
         common.text_table(found.relations) if found.gains else "",

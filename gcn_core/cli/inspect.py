@@ -2,10 +2,13 @@
 
 from argparse import Namespace
 
-from gcn_core.cli.common import graph_from, show, warn
+from gcn_core.cli.common import graph_from, show
+from gcn_core.cli.console import warn_all
 from gcn_core.cli.outputs import Outputs
 from gcn_core.loading.summary import summarise
 from gcn_core.values.graph import Graph
+
+MOST_CLASSES = 20
 
 
 def run(arguments: Namespace) -> None:
@@ -28,7 +31,10 @@ def _describe(arguments: Namespace, graph: Graph) -> None:
         for key, value in summary.items()
         if isinstance(value, int | float) or key == "label_kind"
     }
-    sizes = list(summary.get("class_sizes", summary.get("tag_sizes", {})).items())
+    by_class = summary.get("class_sizes", summary.get("tag_sizes", {}))
+    sizes = [f"{name}: {size}" for name, size in by_class.items()]
+    if len(sizes) > MOST_CLASSES:
+        sizes = [*sizes[:MOST_CLASSES], "…"]
     show(
         arguments,
         {"name": graph.name, **summary},
@@ -41,11 +47,11 @@ def _describe(arguments: Namespace, graph: Graph) -> None:
         "\n".join(f"{key.name}: {key.source} → {key.target}; {key.reason}" for key in keys),
         ", ".join(f"{kind.size:,} of the kind {kind.name}" for kind in graph.kinds),
         "\n".join(f"{key.replace('_', ' '):<18}{value}" for key, value in counts.items()),
-        ", ".join([*(f"{name}: {size}" for name, size in sizes[:20]), *["…"] * (len(sizes) > 20)]),
+        ", ".join(sizes),
         f"{summary['edge_rows']:,} edge rows were read and {graph.num_edges:,} edges kept.",
         "\n".join(
             f"{c.count:>9,} {c.what}" + (f" ({'; '.join(c.examples)})" if c.examples else "")
             for c in report.changes
         ),
     )
-    warn(report.warnings)
+    warn_all(report.warnings)

@@ -10,8 +10,10 @@ from typing import Self
 
 import pandas as pd
 
-from gcn_core.cli.common import warn
-from gcn_core.cli.parser import FILES, flag, given
+from gcn_core.cli.console import warn
+from gcn_core.cli.flags import FILES
+from gcn_core.cli.parser import given
+from gcn_core.loading.options import flag
 from gcn_core.loading.routes import pieces_of
 from gcn_core.system import export
 from gcn_core.system.archive import check_writable, replacing
@@ -42,13 +44,15 @@ class Outputs:
         folders = [Path(path).resolve() for path in files]
         taken: dict[object, str] = {}
         for name, path in self._paths.items():
-            if name in tables and not (latex and name == "out" and _is_latex(path)):
-                export.format_of(path)
+            as_latex = latex and name == "out" and _is_latex(path)
+            if name in tables and not as_latex:
+                export.format_of(path)  # It refuses an ending that it does not know.
             if (file := _identity(path)) in inputs:
                 raise InputError(
                     f"{path} is one of the inputs. Choose another name for the output."
                 )
-            if os.path.lexists(path) and any(map(Path(path).resolve().is_relative_to, folders)):
+            inside = any(Path(path).resolve().is_relative_to(folder) for folder in folders)
+            if inside and os.path.lexists(path):
                 raise InputError(
                     f"{path} lies in a folder that is read as input. Write it somewhere else."
                 )
@@ -63,8 +67,10 @@ class Outputs:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if self.failures and isinstance(error, InputError | None):
-            raise InputError(" ".join([*self.failures, *([str(error)] if error else [])]))
+        if self.failures and error is None:
+            raise InputError(" ".join(self.failures))
+        if self.failures and isinstance(error, InputError):
+            raise InputError(" ".join([*self.failures, str(error)]))
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
@@ -89,9 +95,10 @@ class Outputs:
             return
 
         def write(path: str) -> None:
-            export.write_table(table := make(), path)
+            table = make()
+            export.write_table(table, path)
             if export.format_of(path) == "csv" and export.needs_guard(table):
-                warn([export.GUARD_NOTE])
+                warn(export.GUARD_NOTE)
             print(f"Wrote {path}", file=sys.stderr)
 
         self.file(name, write)

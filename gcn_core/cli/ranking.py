@@ -22,33 +22,50 @@ from gcn_core.training.final import check_coverage
 from gcn_core.training.run import Run, reasons_of
 from gcn_core.values.graph import Graph
 
-TOP, SHOWN = 20, 30
+TOP = 20
+"""The length of the list that ``--explain`` alone asks for."""
+SHOWN = 30
+"""The most rows of a list that are printed."""
 
 
 def check(arguments: Namespace, graph: Graph) -> None:
     """Refuse before training what would be refused after it."""
     task = task_named(getattr(arguments, "task", graph.task))
-    if getattr(arguments, "top", 1) < 1 or not 0 <= getattr(arguments, "threshold", 0) <= 1:
+    top = getattr(arguments, "top", TOP)
+    if top < 1 or not 0 <= getattr(arguments, "threshold", 0) <= 1:
         raise InputError("--top must be at least 1, and --threshold from 0 to 1.")
     check_coverage(getattr(arguments, "coverage", None), task)
-    if getattr(arguments, "explain", None) == "" and "pairs" not in task.offers:
-        lists = len(graph.label_names) if "of" not in arguments else 1
-        lists = 1 if graph.label_kind == "classes" and lists == 2 else lists
-        reasons.check_length(lists * min(getattr(arguments, "top", TOP), graph.num_cases))
+    if _explains_list(arguments) and "pairs" not in task.offers:
+        two_classes = graph.label_kind == "classes" and len(graph.label_names) == 2
+        lists = 1 if "of" in arguments or two_classes else len(graph.label_names)
+        reasons.check_length(lists * min(top, graph.num_cases))
     if "for_id" in arguments and "id" not in task.options:
         raise InputError(
             "--for narrows a list of links, facts or items. For a label, use --explain."
         )
     if "explain" in arguments and "reasons" not in task.offers:
         raise InputError(reasons.NOT_OFFERED)
-    if "of" in arguments and not ("top" in arguments or "explain" in arguments):
-        raise InputError("--of says what --top or --explain is for, and needs one of them.")
-    if "of" in arguments and "of" not in task.options and not getattr(arguments, "explain", ""):
-        raise InputError("Here --of names the other end of the pair that --explain ID is for.")
-    if "of" in arguments and "of" in task.options and graph.y is not None:
-        position_of(graph.label_names, arguments.of)
-    for id in filter(None, given(arguments, "explain", "for_id").values()):
-        position(graph.ids[: graph.users or None], id, "user" if graph.users else "node")
+    if "of" in arguments:
+        if "top" not in arguments and "explain" not in arguments:
+            raise InputError("--of says what --top or --explain is for, and needs one of them.")
+        if "of" not in task.options and not explained_id(arguments):
+            raise InputError("Here --of names the other end of the pair that --explain ID is for.")
+        if "of" in task.options and graph.y is not None:
+            position_of(graph.label_names, arguments.of)  # It refuses an unknown class or tag.
+    ids, noun = (graph.ids[: graph.users], "user") if graph.users else (graph.ids, "node")
+    for id in given(arguments, "explain", "for_id").values():
+        if id:
+            position(ids, id, noun)  # It refuses an unknown id.
+
+
+def explained_id(arguments: Namespace) -> str:
+    """That of ``--explain ID``, or else empty."""
+    return getattr(arguments, "explain", "")
+
+
+def _explains_list(arguments: Namespace) -> bool:
+    """Whether ``--explain`` came without an id."""
+    return "explain" in arguments and not arguments.explain
 
 
 def wants_final(arguments: Namespace) -> bool:
@@ -66,11 +83,11 @@ class Requested:
     @cached_property
     def request(self) -> Request:
         flags = vars(self.arguments)
-        top = flags.get("top", TOP if flags.get("explain") == "" else None)
-        ranks_for = "explain" not in flags or (top and "of" in self.run.task.options)
-        return Request(
-            flags.get("threshold"), top, flags.get("of") if ranks_for else None, flags.get("for_id")
-        )
+        top = flags.get("top", TOP if _explains_list(self.arguments) else None)
+        of = flags.get("of")
+        if "explain" in flags and not (top and "of" in self.run.task.options):
+            of = None  # There is no list by class, so --of is meant for the reasons alone.
+        return Request(flags.get("threshold"), top, of, flags.get("for_id"))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -78,7 +95,7 @@ class Requested:
         table = (
             run.predictions(*self.request) if graph is None else run.predict(graph, *self.request)
         )
-        if getattr(self.arguments, "explain", None) != "":
+        if not _explains_list(self.arguments):
             return table
         return api.follow(reasons_of(run, graph).beside(table), True, "reasons").table
 
@@ -92,10 +109,12 @@ class Requested:
                 result["calibration"] = calibration(task.target, run.tested, self.request.of)
             text += [common.text_table(self.table.head(SHOWN), write_number), found.sentence]
         elif (self.request.top or self.request.id) and self.graph is None:
-            result["top"], more = self.table, len(self.table) - SHOWN
-            rest = f"\n… and {more:,} more, which --predictions writes." * (more > 0)
-            text.append(common.text_table(self.table.head(SHOWN), write_number) + rest)
-        if node := getattr(self.arguments, "explain", ""):
+            result["top"] = self.table
+            listing = common.text_table(self.table.head(SHOWN), write_number)
+            if (more := len(self.table) - SHOWN) > 0:
+                listing += f"\n… and {more:,} more, which --predictions writes."
+            text.append(listing)
+        if node := explained_id(self.arguments):
             result["reasons"] = run.explain(node, getattr(self.arguments, "of", None), self.graph)
             table = common.text_table(_readable(result["reasons"]), "{:+.3g}".format)
             text += [f"Reasons for {node}:\n{table}", reasons_of(run, self.graph).caption]
@@ -103,8 +122,6 @@ class Requested:
 
 
 def _readable(found: pd.DataFrame) -> pd.DataFrame:
-    return (
-        found[["effect", "of", "words"]].rename(columns={"words": "reason"})
-        if "words" in found
-        else found
-    )
+    if "words" not in found:
+        return found
+    return found[["effect", "of", "words"]].rename(columns={"words": "reason"})

@@ -21,7 +21,8 @@ def run(arguments: Namespace) -> None:
     with Outputs(arguments, others=["out"]) as outputs:
         done = _study(arguments)
         outputs.page("out", lambda: report(done))
-        found, path = done.diagnosis, None if outputs.failures else arguments.out
+        found = done.diagnosis
+        path = None if outputs.failures else arguments.out
         common.show(
             arguments,
             {"report": path, "verdict": found.verdict if found else None},
@@ -35,8 +36,8 @@ def _study(arguments: Namespace) -> Study:
     store = Store(user_folder("cells")) if getattr(arguments, "cache", True) else None
     config = configure(**{"task": graph.task} | common.settings_from(arguments))
     found = None
-    diagnosed = "diagnosis" in task_named(config.task).offers and model_named(config.model).layered
-    if diagnosed or "remedies" in arguments:
+    possible = "diagnosis" in task_named(config.task).offers and model_named(config.model).layered
+    if possible or "remedies" in arguments:  # If it is not possible, the diagnosis says why.
         settings = common.settings_from(arguments, "seeds", "remedies", "cache", "scheduler")
         found = api.diagnose(graph, progress=True, **settings)
     axes = given(arguments, "seeds", "depths")

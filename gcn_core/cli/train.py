@@ -9,6 +9,7 @@ import torch
 
 from gcn_core import api
 from gcn_core.cli import common, ranking
+from gcn_core.cli.console import warn_all
 from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import given
 from gcn_core.experiments.baselines import at_random, beside_random
@@ -25,11 +26,16 @@ from gcn_core.training.run import Run
 from gcn_core.training.threads import using_threads
 from gcn_core.values.graph import PARTS
 
+MEASURES = ["name", "mean_cosine", "dirichlet_energy", "effective_rank", "zero_rows", "collapsed"]
+"""The columns of ``run.layers`` that are printed."""
+
 
 def run(arguments: Namespace) -> None:
     _check(arguments)
     with (
-        Outputs(arguments, ["predictions", "embeddings", "measures"], ["save", "plot"]) as outputs,
+        Outputs(
+            arguments, tables=["predictions", "embeddings", "measures"], others=["save", "plot"]
+        ) as outputs,
         using_threads(getattr(arguments, "threads", torch.get_num_threads())),
     ):
         runs = _train(arguments)
@@ -47,7 +53,7 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
     layers, model = mean_layers([run.layers for run in runs]), chosen.setup.model
     scores = {part: pd.DataFrame([run.scores(part) for run in runs]) for part in PARTS}
     warnings = list(dict.fromkeys(warning for run in (*runs, chosen) for warning in run.warnings))
-    common.warn(warnings)
+    warn_all(warnings)
     result = {
         "config": runs[0].config,
         **{part: table.mean(skipna=False).to_dict() for part, table in scores.items()},
@@ -69,12 +75,12 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
         "command": repeat.command(chosen, **given(arguments, "threshold")),
         "warnings": list(dict.fromkeys([*chosen.graph.report.warnings, *warnings])),
         "untrained": chosen.untrained,
-        "final": chosen.refitted and chosen.refitted.describe(),
+        "final": chosen.refitted.describe() if chosen.refitted else None,
     }
-    shown = ["name", "mean_cosine", "dirichlet_energy", "effective_rank", "zero_rows", "collapsed"]
     text, details = [], []
     if chosen.predicts:
         result |= {"metric": chosen.task.metric, "rule": chosen.predictor.threshold}
+        # Other tasks have no classes, and refuse a threshold here.
         if isinstance(chosen.task, LabelTask) or "threshold" in arguments:
             with outputs.attempt("Scoring by class"):
                 details = _add_details(result, chosen, getattr(arguments, "threshold", None))
@@ -90,7 +96,7 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
             text += requested.report(result)
     text += [chosen.describe(), *details]
     if model.layered and chosen.config.depth and not model.smooths_by_design:
-        text += [common.text_table(layers[shown]), result["summary"]]
+        text += [common.text_table(layers[MEASURES]), result["summary"]]
     common.show(arguments, result, *map(str, text), f"To repeat it: {result['command']}")
 
 
@@ -112,11 +118,14 @@ def _train(arguments: Namespace) -> list[Run]:
         raise InputError("--compare-random needs a split to compare with, such as --split-by.")
     first = api.train(graph, tune="tune" in arguments, progress=True, **settings)
     runs = [first]
+    # Further seeds take the first one's settings, unless those were tuned over all folds, and so
+    # have seen each fold's test cases.
+    tune_again = first.chosen is not None
+    if not tune_again:
+        settings = asdict(first.config)
     for seed in range(first.config.seed + 1, first.config.seed + seeds):
-        # Settings that were tuned over all folds have seen each one's test cases.
-        again = first.chosen is not None
-        own: dict[str, Any] = (settings if again else asdict(first.config)) | {"seed": seed}
-        runs.append(api.train(graph, tune=again, progress=True, **own))
+        settings["seed"] = seed
+        runs.append(api.train(graph, tune=tune_again, progress=True, **settings))
     if "threshold" in arguments and first.threshold is not None:
         return [replace(run, rule=Rule(arguments.threshold)) for run in runs]
     return runs
@@ -156,10 +165,7 @@ def _add_details(result: dict[str, Any], run: Run, threshold: float | None) -> l
     counts = run.confusion(threshold)
     assert isinstance(run.task, LabelTask)
     classes = per_class(counts).reset_index()
-    result |= {
-        "classes": classes,
-        "confusion": counts.to_numpy().tolist(),
-    }
+    result |= {"classes": classes, "confusion": counts.to_numpy().tolist()}
     text = [f"Test {run.task.unit} by class:\n" + common.text_table(classes, "{:.1%}".format)]
     if run.threshold is not None:
         positive = run.task.classes[run.task.positive]
@@ -183,12 +189,15 @@ def _score_table(scores: dict[str, pd.DataFrame], run: Run) -> str:
     if seeds > 1:
         table["test_std"] = scores["test"].std()
         title = f"Means over {seeds} seeds, each at its best epoch on validation data:"
-    return f"{title}\n{common.text_table(_written(table.T).T.reset_index(names=''))}"
+    written = _written(table.T).T  # Here each metric has a row.
+    return f"{title}\n{common.text_table(written.reset_index(names=''))}"
 
 
 def _written(scores: pd.DataFrame) -> pd.DataFrame:
     """Each column as its metric writes it."""
-    return scores.apply(lambda of: of.map(metric_named(of.name).write, na_action="ignore"))
+    return scores.apply(
+        lambda column: column.map(metric_named(column.name).write, na_action="ignore")
+    )
 
 
 def _add_baselines(result: dict[str, Any], runs: list[Run]) -> list[str]:
