@@ -1,11 +1,15 @@
 import json
+import re
 import shlex
 
 import pandas as pd
 import pytest
 
 import gcn_core
+from gcn_core.cli import flags as tables
 from gcn_core.cli import main
+from gcn_core.loading.bundled import DATASETS
+from gcn_core.settings.config import SETTINGS
 from gcn_core.training import repeat
 
 
@@ -24,6 +28,42 @@ def result(capsys, tmp_path, monkeypatch):
         return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
 
     return run
+
+
+def help_of(command, capsys):
+    """The first line of ``--help``, and the flags under each of its headings."""
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    text = capsys.readouterr().out
+    sections = re.findall(r"^(\w[\w ]*):\n((?:  .*\n)+)", text, re.M)
+    groups = {title: re.findall(r"^  ([-\w]+)", body, re.M) for title, body in sections}
+    return text.partition("\n\n")[0], groups
+
+
+@pytest.mark.parametrize("command", tables.COMMANDS)
+def test_help_groups_every_flag_with_the_common_ones_first(command, capsys):
+    usage, groups = help_of(command, capsys)
+    assert "\n" not in usage
+    assert list(groups) == [title for title in tables.GROUPS if title in groups]
+    assert next(iter(groups)) == "common"
+    assert max(map(len, groups.values())) <= 20
+    shown = [name.lower() for names in groups.values() for name in names]
+    assert sorted(shown) == sorted(["-h", *(one.name for one in tables.COMMANDS[command].flags)])
+
+
+def test_help_of_train_starts_with_the_graph_and_the_model(capsys):
+    _, groups = help_of("train", capsys)
+    assert groups["common"][:3] == ["--dataset", "--edges", "--nodes"]
+    assert {"--model", "--depth", "--predictions"} <= {*groups["common"]}
+    assert "--lr" in groups["training"]
+    assert "--source" in groups["columns"]
+
+
+def test_the_names_that_help_repeats_exist():
+    (dataset,) = (one for one in tables.DATA if one.name == "--dataset")
+    assert re.findall(r" ([\w-]+)[,.]", dataset.help) == list(DATASETS)
+    grouped = " ".join(tables.FIELDS_BY_GROUP.values()).split()
+    assert {*grouped} <= {*SETTINGS, *tables.OPTIONS}
 
 
 def test_inspect(result, tmp_path):

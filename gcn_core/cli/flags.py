@@ -33,7 +33,7 @@ SEVERAL_FILES: dict[str, dict[str, Any]] = {
     "tables": {"action": "extend", "nargs": "+"},
 }
 OPTIONS = {option.name: option for option in fields(ReadOptions)}
-_FIELDS_BY_GROUP = {
+FIELDS_BY_GROUP = {
     "machine": "device",
     "training": "lr epochs patience dropout input_dropout drop_edge weight_decay choose_decay "
     "decay_on conv_decay class_weights fanout batch_size init seed",
@@ -103,7 +103,7 @@ def _own_layer(help: str, **how: Any) -> Flag:
 
 
 def _of_field(field: Field[Any], usual_group: str) -> Flag:
-    groups = (group for group, names in _FIELDS_BY_GROUP.items() if field.name in names.split())
+    groups = (group for group, names in FIELDS_BY_GROUP.items() if field.name in names.split())
     help, choices = field.metadata["help"], field.metadata.get("choices")
     how: dict[str, Any] = {}
     if field.type in (bool, bool | None):
@@ -126,8 +126,8 @@ DATA = (
     Flag(
         "--dataset",
         "files",
-        "cora, citeseer, pubmed, karate, two-blocks, minefield, barbells, payments, transactions, "
-        "shop, rings, typed.",
+        "A bundled graph: cora, citeseer, pubmed, karate, two-blocks, minefield, barbells, "
+        "payments, transactions, shop, rings, typed.",
         metavar="NAME",
     ),
     *(
@@ -333,7 +333,7 @@ COMMANDS = {
             _DEPTHS,
             _THREE_SEEDS,
             _REMEDIES,
-            _output("--out", "Where to (default report.html).", default="report.html"),
+            _output("--out", "Write the report here (default report.html).", default="report.html"),
             *_WORKERS,
             _PRESET,
             *_settings(SETTINGS),
