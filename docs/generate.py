@@ -30,7 +30,9 @@ def commands() -> Rows:
 
 def flags() -> Rows:
     """Those that are neither settings nor about the data."""
-    elsewhere = [one.help for one in DATA if one.group != "output"] + [one.metadata["help"] for one in SETTINGS.values()]
+    elsewhere = [one.help for one in DATA if one.group != "output"] + [
+        one.metadata["help"] for one in SETTINGS.values()
+    ]
     takers: dict[tuple[str, str], list[str]] = {}
     for name, command in COMMANDS.items():
         for one in command.flags:

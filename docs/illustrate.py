@@ -109,7 +109,7 @@ def ranked(page: Page, url: str) -> None:
 
 def layer(page: Page, url: str) -> None:
     page.goto(f"{url}/layer")
-    page.get_by_text("Sum the neighbours.").wait_for()
+    drawn(page, "arrows")
     shoot(page, "layer")
 
 

@@ -73,6 +73,20 @@ def checkout(tmp_path, monkeypatch):
     """A folder with the files that examples name."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(CHECKOUT / "data", "data")
+    for name, text in {
+        "ratings.csv": "userId,movieId\n1,1\n1,2\n2,1\n",
+        "users.csv": "userId,age\n1,30\n2,40\n",
+        "movies.csv": "movieId,year\n1,1990\n2,2000\n",
+        "bonds.csv": "molecule,source,target\nm0,0,1\nm1,0,1\n",
+        "atoms.csv": "molecule,id,mass,toxic\nm0,0,12,y\nm0,1,14,y\nm1,0,16,n\nm1,1,1,n\n",
+        "molecules.csv": "molecule,label\nm0,a\nm1,b\n",
+        "MUTAG/MUTAG_A.txt": "1, 2\n3, 4\n",
+        "MUTAG/MUTAG_graph_indicator.txt": "1\n1\n2\n2\n",
+        "MUTAG/MUTAG_graph_labels.txt": "1\n-1\n",
+    }.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    shutil.make_archive("MUTAG", "zip", ".", "MUTAG")
 
 
 @pytest.fixture
