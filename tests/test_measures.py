@@ -1,3 +1,7 @@
+import sys
+from itertools import chain, repeat
+from unittest.mock import DEFAULT, Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +12,7 @@ from hypothesis import strategies as st
 import gcn_core
 from gcn_core.measures import projection, smoothness
 from gcn_core.measures.record import describe, record
+from gcn_core.measures.umap_client import shared_worker
 
 seeds = st.integers(0, 10**6)
 
@@ -90,11 +95,23 @@ def test_align_undoes_a_turn_or_a_mirroring(seed):
 def test_umap_repeats_keeps_equal_rows_together_and_leaves_zero_rows_out():
     h = np.random.default_rng(0).random((80, 5))
     h[:10], h[10:15] = h[20], 0
-    first, again = (projection.umap_layout(h, projection.linear_layout(h), False) for _ in "12")
+    fit = shared_worker().fit_when_ready
+    first, again = (fit(h, projection.linear_layout(h), False) for _ in "12")
     np.testing.assert_array_equal(first, again)
     assert (first[:10] == first[20]).all()
     assert np.isnan(first[10:15]).all()
     assert np.isfinite(first[15:]).all()
+
+
+def test_an_interrupted_umap_does_not_answer_the_next_request(monkeypatch):
+    worker, rng = shared_worker(), np.random.default_rng(0)
+    assert worker.ready.wait(600)
+    replies = Mock(side_effect=chain([KeyboardInterrupt], repeat(DEFAULT)), wraps=worker._reply)
+    monkeypatch.setattr(worker, "_reply", replies)
+    with pytest.raises(KeyboardInterrupt):
+        worker.fit_when_ready(rng.random((30, 4)), None, False)
+    assert worker.fit_when_ready(rng.random((40, 4)), None, False).shape == (40, 2)
+    assert "umap" not in sys.modules  # A user's own import of it gets none of our stand-ins.
 
 
 def test_the_sentence_tells_dead_and_overflowed_layers_apart():

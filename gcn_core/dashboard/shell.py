@@ -8,7 +8,7 @@ from gcn_core.dashboard.hosting import allowance, server, visitor
 from gcn_core.dashboard.runtime import charts, jobs, navigation, patches
 from gcn_core.dashboard.runtime.display import message
 from gcn_core.dashboard.runtime.session import Session, current
-from gcn_core.dashboard.runtime.umap_client import shared_worker
+from gcn_core.measures.umap_client import shared_worker
 from gcn_core.settings import serving
 
 _HERE = Path(__file__).parent

@@ -3,19 +3,17 @@
 A row with no direction, being zero or not finite, comes back as NaN and is not drawn.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
-from threadpoolctl import threadpool_limits
 
 from gcn_core.measures.smoothness import unit_rows
+from gcn_core.measures.umap_client import shared_worker
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.trace import Trace
 
-NEIGHBOURS = 15
 IN_A_ROW = 9
 
 
@@ -84,42 +82,6 @@ def linear_layout(h: Floats) -> Floats:
     return points
 
 
-def umap_layout(h: Floats, start: Floats | None, refine: bool) -> Floats:
-    """UMAP from the layout ``start``: a short, gentle fit if it is an earlier frame of this layer.
-
-    Equal rows are fitted once and share a point; UMAP would scatter them into a false cloud.
-    """
-    from sklearn.neighbors import NearestNeighbors
-    from umap.umap_ import UMAP
-
-    unit = unit_rows(h)
-    alive = np.isfinite(unit[:, 0])
-    rows, first, place = np.unique(
-        unit[alive].round(7), axis=0, return_index=True, return_inverse=True
-    )
-    if len(rows) < 5:  # Too few to have neighbourhoods, and PCA shows so few faithfully.
-        return linear_layout(h)
-    rows -= rows.mean(0)
-    rows /= rows.std()  # A collapsed layer's differences would vanish in UMAP's float32.
-    count = min(NEIGHBOURS, len(rows) - 1)
-    distances, neighbours = NearestNeighbors(algorithm="brute").fit(rows).kneighbors(rows, count)
-    init = np.nan_to_num((linear_layout(h) if start is None else start)[alive][first])
-    init += np.random.default_rng(0).normal(0, 1e-3 * (init.std() or 1), init.shape)
-    with warnings.catch_warnings(action="ignore"):  # It warns of options that are deliberate here.
-        fitted = UMAP(
-            n_neighbors=count,
-            precomputed_knn=(neighbours.astype(np.int32), distances.astype(np.float32)),
-            init=init.astype(np.float32),
-            n_epochs=30 if refine else 100,
-            learning_rate=0.25 if refine else 1.0,
-            compatibility_layout=False,
-            random_state=0,
-        ).fit_transform(rows.astype(np.float32))
-    points = np.full((len(h), 2), np.nan)
-    points[alive] = fitted[place]
-    return points - np.nanmean(points, axis=0)
-
-
 def align(points: Floats, reference: Floats) -> Floats:
     """Turn or mirror ``points`` about the origin to lie closest to ``reference`` (Procrustes)."""
     left, _, right = np.linalg.svd(np.nan_to_num(points).T @ np.nan_to_num(reference))
@@ -160,6 +122,5 @@ def linear_picture(trace: Trace, earlier: Picture | None = None, every: bool = T
 
 def umap_picture(trace: Trace, every: bool = True) -> Picture:
     layers = drawn_layers(trace, every)
-    # On leaving, this also undoes numba's change to the thread count, which torch shares.
-    with threadpool_limits(1):
-        return Picture(trace, "UMAP", tuple(layouts(trace, layers, umap_layout)), layers)
+    found = layouts(trace, layers, shared_worker().fit_when_ready)
+    return Picture(trace, "UMAP", tuple(found), layers)

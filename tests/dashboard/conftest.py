@@ -12,9 +12,10 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from gcn_core.dashboard.hosting import server
-from gcn_core.dashboard.runtime import jobs, umap_client
+from gcn_core.dashboard.runtime import jobs
 from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.loading.limits import LIMITS
+from gcn_core.measures import umap_client
 from gcn_core.system.places import APP_FOLDER
 
 
@@ -105,7 +106,7 @@ class Tab:
 def own_process(monkeypatch):
     """Spare the app its UMAP process, and undo what a server sets for its whole process."""
     failed = SimpleNamespace(failed=True, ready=threading.Event())
-    monkeypatch.setattr(umap_client, "UmapWorker", lambda: failed)
+    monkeypatch.setattr(umap_client, "_shared", failed)
     monkeypatch.setattr(server, "_share_the_cores", lambda: None)
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(sys, "argv", sys.argv)

@@ -16,8 +16,8 @@ from gcn_core.dashboard.runtime import jobs
 from gcn_core.dashboard.runtime.frames import Frame, linear_frames, umap_frames
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.training import remembering
-from gcn_core.dashboard.runtime.umap_client import UmapWorker
 from gcn_core.measures.projection import linear_layout, linear_picture
+from gcn_core.measures.umap_client import UmapWorker
 from gcn_core.settings.presets import configure
 from gcn_core.training.loop import finish, fit
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from gcn_core.dashboard.runtime.jobs import Job
 from gcn_core.dashboard.runtime.training import Training
-from gcn_core.dashboard.runtime.umap_client import UmapWorker, WorkerLost
 from gcn_core.measures.projection import Picture, layouts, linear_picture
+from gcn_core.measures.umap_client import UmapWorker, WorkerLost
 from gcn_core.system.errors import InputError
 from gcn_core.values.trace import Trace
 

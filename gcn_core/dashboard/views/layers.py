@@ -13,10 +13,10 @@ from gcn_core.dashboard.runtime.display import literal
 from gcn_core.dashboard.runtime.frames import Frame, umap_frames
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice, mirror
 from gcn_core.measures.record import describe, in_plain_words
 from gcn_core.measures.smoothness import COLLAPSED, SMOOTHNESS
+from gcn_core.measures.umap_client import shared_worker
 from gcn_core.plots import cosine, panels, stage
 from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace

@@ -12,11 +12,11 @@ from gcn_core.dashboard.runtime.charts import chart
 from gcn_core.dashboard.runtime.display import literal, message
 from gcn_core.dashboard.runtime.jobs import Job, Work
 from gcn_core.dashboard.runtime.session import Session
-from gcn_core.dashboard.runtime.umap_client import shared_worker
 from gcn_core.dashboard.runtime.widgets import choice
 from gcn_core.dashboard.views.layer.node_map import NodeMap, node_maps
 from gcn_core.experiments.explain.nodes import find_node, node_name, typical_node
 from gcn_core.experiments.explain.receptive_field import ReceptiveField, grow, message_passing
+from gcn_core.measures.umap_client import shared_worker
 from gcn_core.models import model_named
 from gcn_core.plots import one_node
 from gcn_core.settings.config import Config

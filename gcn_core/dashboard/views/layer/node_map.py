@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from gcn_core.dashboard.runtime.umap_client import UmapWorker, WorkerLost
 from gcn_core.experiments.explain.nodes import map_rows
 from gcn_core.measures.projection import linear_layout
+from gcn_core.measures.umap_client import UmapWorker, WorkerLost
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.settings.config import Config
 from gcn_core.values.features import Floats, Ints

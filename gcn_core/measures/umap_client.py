@@ -1,4 +1,4 @@
-"""The dashboard's end of the UMAP worker process."""
+"""Start the process that fits UMAP layouts, ask it for them, and replace it if it dies."""
 
 import atexit
 import os
@@ -8,8 +8,6 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-
-import streamlit as st
 
 import gcn_core
 from gcn_core.system.errors import InputError
@@ -35,7 +33,7 @@ class UmapWorker:
         atexit.register(self.close)
 
     def fit(self, h: Floats, start: Floats | None, refine: bool) -> Floats:
-        """``projection.umap_layout``, in the worker. Callers take turns."""
+        """``umap_layout``, in the worker. Callers take turns."""
         with self._lock:
             if not self.ready.is_set():
                 raise WorkerLost
@@ -52,6 +50,17 @@ class UmapWorker:
                 if self._caller.losses >= ATTEMPTS:
                     raise InputError("UMAP keeps failing on these layers.") from error
                 raise WorkerLost from error
+            except KeyboardInterrupt:  # Its reply would be taken for that of the next request.
+                self._stop()
+                self._start()
+                raise
+
+    def fit_when_ready(self, h: Floats, start: Floats | None, refine: bool) -> Floats:
+        while not self.failed:
+            if self.ready.wait(0.1):
+                with suppress(WorkerLost):
+                    return self.fit(h, start, refine)
+        raise InputError("UMAP could not start. The error output above says why.")
 
     def close(self) -> None:
         self._closed = True
@@ -71,7 +80,7 @@ class UmapWorker:
             stdout=subprocess.PIPE,
             cwd=Path(gcn_core.__file__).parents[1],
             env=os.environ | dict.fromkeys(one_thread, "1"),
-            process_group=0,  # Ctrl-C is for the server, which then ends the worker.
+            process_group=0,  # Ctrl-C is for the parent, which then ends the worker.
         )
         threading.Thread(target=self._await_first_reply, args=(attempt,), daemon=True).start()
 
@@ -90,6 +99,13 @@ class UmapWorker:
         return pickle.load(self.process.stdout)
 
 
-@st.cache_resource(show_spinner=False)
+_shared: UmapWorker | None = None
+_shared_lock = threading.Lock()
+
+
 def shared_worker() -> UmapWorker:
-    return UmapWorker()
+    """The one of this process, which starts when it is first asked for."""
+    global _shared
+    with _shared_lock:
+        _shared = _shared or UmapWorker()
+        return _shared
