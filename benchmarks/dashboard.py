@@ -2,6 +2,7 @@
 
 import re
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,9 @@ from playwright.sync_api import Page, sync_playwright
 
 import gcn_core
 from benchmarks.cores import cores_used
+from benchmarks.harness import at_least, under
 from benchmarks.large import write_graph
+from benchmarks.page import Row, publish
 from tests.browser.driver import CHROMIUM, go_to, press, serve, staged, step_slider, upload
 
 LATEST_FRAME = 1.0
@@ -79,9 +82,9 @@ def play(count: int) -> None:
         staged(page, "stage.views.length === 2")
         beside = statistics.median(frames_a_second(page) for _ in range(count))
         page.goto("about:blank")
-    print(f"Play: {single:.0f} frames a second, and {beside:.0f} beside a pinned run")
-    if single < FEWEST_FRAMES:
-        raise SystemExit(f"Play must hold {FEWEST_FRAMES} frames a second.")
+    at_least(FEWEST_FRAMES, single, "the number of frames a second")
+    rows = [("Alone", f"{single:.0f}"), ("Beside a pinned run", f"{beside:.0f}")]
+    publish("play", [("Play, 3,000 nodes", "Frames a second"), *rows])
 
 
 def watched(page: Page) -> float:
@@ -102,14 +105,19 @@ def server_process() -> psutil.Process:
     return next(child for child in psutil.Process().children() if "streamlit" in child.cmdline())
 
 
-def at_rest(page: Page, state: str) -> float:
+def at_rest(page: Page, state: str) -> Row:
     """What a page that has nothing to do costs, over more than one of its slowest heartbeats."""
     page.get_by_text("Running: nothing").wait_for()
     time.sleep(5)
     with cores_used(server_process()) as cores:
         time.sleep(35)
-    print(f"{state} page: " + ", ".join(f"{who} {share:.1%}" for who, share in cores.items()))
-    return sum(share for who, share in cores.items() if who != "test driver")
+    used = sum(share for who, share in cores.items() if who != "test driver")
+    under(MOST_AT_REST, used, f"the share of a core that {state.lower()} uses")
+    server = cores["server"] + cores["UMAP worker"]
+    return (
+        f"{state}, as a share of one core",
+        f"Server {server:.1%}, Chromium {cores['browsers']:.1%}",
+    )
 
 
 @contextmanager
@@ -143,7 +151,6 @@ def million(count: int) -> None:
         page.get_by_text("In use: edges").wait_for()
         shown = _until(page, lambda: go_to(page, "Train"), "Training: epoch")
         moving = shown + _until(page, lambda: None, re.compile(r"[1-9]\d*% of the next"))
-        print(f"Progress bar after {shown:.1f} s; 1% of the first epoch after {moving:.1f} s")
         times = []
         for _ in range(count):
             time.sleep(3)
@@ -151,39 +158,45 @@ def million(count: int) -> None:
             _until(page, lambda: press(page, "Resume"), re.compile("^Training:"))
             times.append((paused, _until(page, lambda: press(page, "Stop"), "Stopped")))
             _until(page, lambda: press(page, "Start again"), re.compile("^Training:"))
-        for name, seconds in zip(("Pause", "Stop"), zip(*times, strict=True), strict=True):
-            print(f"{name}: median {statistics.median(seconds):.2f} s, most {max(seconds):.2f} s")
         press(page, "Stop")
         page.goto("about:blank")
+    pause, stop = map(statistics.median, zip(*times, strict=True))
+    rows = [
+        ("A million nodes", "Time"),
+        ("From opening the page to the progress bar", f"{shown:.1f} s"),
+        ("To 1% of the first epoch", f"{moving:.1f} s"),
+        ("Pause, and Stop", f"{pause:.2f} s and {stop:.2f} s"),
+    ]
+    publish("large-page", rows)
 
 
 def cora(count: int) -> None:
-    rounds = range(count)
+    publish("page", _on_cora(range(count)))
+
+
+def _on_cora(rounds: range) -> Iterator[Row]:
+    yield "Cora", "Cost"
     alone(1)
     with _tab() as (page, folder):
-        print(f"First picture, UMAP still compiling: {first_picture(page, Path(folder)):.1f} s")
+        launch = first_picture(page, Path(folder))
+        yield "Launch to the first picture, with nothing compiled", f"{launch:.1f} s"
         with serve(folder) as url:
             frame = statistics.median(first_frame(page, url, seed + 1) for seed in rounds)
-            print(f"Slider to first frame: {frame:.2f} s")
-            idle = at_rest(page, "Idle")
+            under(LATEST_FRAME, frame, "the time to the first frame in seconds")
+            yield "A slider move to the first frame", f"{frame:.2f} s"
+            yield at_rest(page, "An idle page")
             for epochs in (200, 1000):
                 page.goto(f"{url}/?depth=8&epochs={epochs}")
                 settle(page)
                 pairs = [(watched(page), alone(epochs)) for _ in rounds]
                 shown, plain = map(statistics.median, zip(*pairs, strict=True))
-                print(
-                    f"{epochs} epochs: {shown:.2f} s watched, {plain:.2f} s alone, ratio "
-                    f"{shown / plain:.2f}; the server holds "
-                    f"{server_process().memory_info().rss / 1e6:.0f} MB"
-                )
+                held = server_process().memory_info().rss / 1e6
+                print(f"The server holds {held:.0f} MB.", file=sys.stderr)
+                yield f"{epochs:,} epochs, watched and alone", f"{shown:.2f} s and {plain:.2f} s"
             page.goto(f"{url}/?depth=8&epochs=100000")
             staged(page, "scene.epoch > 0")
             press(page, "Stop all")
             epoch = page.get_by_text("Stopped. Training: epoch").inner_text().split()[3]
             staged(page, f"{_FINAL} === {epoch}")
-            stopped = at_rest(page, "Stopped")
+            yield at_rest(page, "A stopped page")
             page.goto("about:blank")
-    if frame > LATEST_FRAME:
-        raise SystemExit(f"The first frame may take {LATEST_FRAME:g} s.")
-    if max(idle, stopped) >= MOST_AT_REST:
-        raise SystemExit(f"A page at rest may use {MOST_AT_REST:.0%} of a core.")

@@ -5,10 +5,12 @@ An epoch is one pass over the training data and one validation pass. Ours is a t
 contender once, so that a busy moment hits them alike, and the tables hold medians.
 """
 
+import sys
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice, pairwise
 from multiprocessing import get_context
@@ -21,6 +23,8 @@ import torch
 import gcn_core
 from benchmarks import peer
 from benchmarks.graphs import real_graph
+from benchmarks.harness import at_least
+from benchmarks.page import Row, publish
 from gcn_core import Config, Graph
 from gcn_core.settings.presets import configure
 from gcn_core.system import machine
@@ -34,16 +38,16 @@ Start = Callable[[], Iterator[object]]
 GCNS = [
     ("cora", 2, 16, 100, 8),
     ("cora", 16, 64, 10, 5),
-    ("pubmed", 2, 16, 10, 0),
-    ("pubmed", 8, 64, 3, 0),
+    ("pubmed", 2, 16, 10, None),
+    ("pubmed", 8, 64, 3, None),
 ]
-MODELS: list[tuple[str, dict[str, Any], int, int]] = [
+MODELS: list[tuple[str, dict[str, Any], int, int | None]] = [
     ("npz-minesweeper", {"preset": "modern", "depth": 12}, 4, 2),
     ("cora", {"preset": "gcnii", "depth": 16}, 8, 4),
     ("cora", {"preset": "sage"}, 40, 3),
-    ("cora", {"preset": "gat"}, 15, 0),
-    ("cora", {"preset": "gin"}, 30, 0),
-    ("aifb", {"preset": "rgcn"}, 2, 0),
+    ("cora", {"preset": "gat"}, 15, None),
+    ("cora", {"preset": "gin"}, 30, None),
+    ("aifb", {"preset": "rgcn"}, 2, None),
     ("lastfm-lightgcn", {"preset": "lightgcn", "weight_decay": 1e-3}, 2, 2),
 ]
 DEPTHS, SEEDS = (1, 2, 3, 4, 8, 16, 32), 5
@@ -94,8 +98,8 @@ def _products(graph: Graph, config: Config, epochs: int) -> float:
 
 
 def _race(
-    graph: Graph, config: Config, epochs: int, least: int, rounds: int, **more: Any
-) -> tuple[str, dict[str, float]]:
+    graph: Graph, config: Config, epochs: int, least: int | None, rounds: int, **more: Any
+) -> tuple[Row, dict[str, float]]:
     """The cells of a row, and all medians in milliseconds."""
     finalists = dict(islice(_ranked(graph, config, epochs // 10 + 1).items(), 2))
     contenders = {name: partial(_epoch, start, epochs) for name, start in finalists.items()}
@@ -104,35 +108,28 @@ def _race(
     ms = {who: 1000 * s for who, s in _medians(contenders | more, rounds).items()}
     best = min(finalists, key=ms.__getitem__)
     ratio = ms[best] / ms["ours"]
-    floor = f"{least or ''}{' MISSED' * (ratio < least)}"
-    return f"{ms['ours']:.2f} | {ms[best]:.1f} | {best} | {ratio:.1f} | {floor}", ms
+    print(f"PyG's fastest set-up is {best}.", file=sys.stderr)
+    at_least(least, ratio, f"the speed-up of {config.model} at {config.depth} × {config.hidden}")
+    return (f"{ms['ours']:.2f}", f"{ms[best]:.1f}", f"{ratio:.1f}"), ms
 
 
-def gcn(rounds: int) -> bool:
-    print(
-        "| Graph, layers × width | Ours, ms | PyG, ms | Set-up | Speed-up | Floor | Products, ms "
-        f"| Ours ÷ products |\n{'|---' * 8}|"
-    )
-    missed = False
+def gcn(rounds: int) -> None:
+    rows: list[Row] = [("GCN, layers × width", "Ours, ms", "PyG, ms", "Speed-up", "Products, ms")]
     for name, depth, hidden, epochs, least in GCNS:
         graph, config = real_graph(name), configure(depth=depth, hidden=hidden)
         products = partial(_products, graph, config, 3 * epochs)
         cells, ms = _race(graph, config, epochs, least, rounds, products=products)
-        ratio = ms["ours"] / ms["products"]
-        print(f"| {name}, {depth} × {hidden} | {cells} | {ms['products']:.2f} | {ratio:.2f} |")
-        missed |= "MISSED" in cells
-    return missed
+        rows.append((f"{name.title()}, {depth} × {hidden}", *cells, f"{ms['products']:.2f}"))
+    publish("gcn-epochs", rows)
 
 
-def models(rounds: int) -> bool:
-    print(f"| Preset | Graph | Ours, ms | PyG, ms | Set-up | Speed-up | Floor |\n{'|---' * 7}|")
-    missed = False
+def models(rounds: int) -> None:
+    rows: list[Row] = [("Preset", "Layers", "Graph", "Ours, ms", "PyG, ms", "Speed-up")]
     for name, settings, epochs, least in MODELS:
         config = configure(**settings)
         cells, _ = _race(real_graph(name), config, epochs, least, rounds)
-        print(f"| {settings['preset']}, {config.depth} × {config.hidden} | {name} | {cells} |")
-        missed |= "MISSED" in cells
-    return missed
+        rows.append((f"`{settings['preset']}`", config.depth, f"`{name}`", *cells))
+    publish("model-epochs", rows)
 
 
 @cache
@@ -163,15 +160,19 @@ def sweep(rounds: int) -> None:
         peer = partial(pool.map, _train_peer, runs, chunksize=1)
         work: dict[str, Callable[[], object]] = {"ours": ours, "PyG": peer}
         found = _medians({who: partial(_seconds, call) for who, call in work.items()}, rounds)
-    ratio = found["PyG"] / found["ours"]
-    print(f"Ours {found['ours']:.1f} s, PyG {found['PyG']:.0f} s: {ratio:.1f} times faster.")
+    row = f"{found['ours']:.1f} s", f"{found['PyG']:.0f} s", f"{found['PyG'] / found['ours']:.1f}"
+    publish("sweep", [("Our sweep", "PyG's", "Speed-up"), row])
 
 
 def experiments(rounds: int) -> None:
+    """Each round has a copy of the graph, so that it reuses nothing of the one before."""
     graph = real_graph("cora")
     work: dict[str, Callable[[], object]] = {
-        "Forecast on Cora": partial(gcn_core.forecast, graph),
-        "Diagnosis of 16 layers on Cora": partial(gcn_core.diagnose, graph, depth=16),
+        "The forecast": lambda: gcn_core.forecast(replace(graph)),
+        "The diagnosis of 16 layers": lambda: gcn_core.diagnose(
+            replace(graph), depth=16, cache=False
+        ),
     }
     found = _medians({name: partial(_seconds, call) for name, call in work.items()}, rounds)
-    print("\n".join(f"{name}: {seconds:.1f} s" for name, seconds in found.items()))
+    rows = [(name, f"{seconds:.1f} s") for name, seconds in found.items()]
+    publish("experiments", [("On Cora", "Time"), *rows])

@@ -1,15 +1,12 @@
 """The final model against the search's single winner, and the time to score one new node.
 
 python -m benchmarks.final [search] [add] [--graphs NAME ...] [--splits 5] [--budget 60]
-
-It exits with 1 if a figure misses its floor or its limit.
 """
 
-import argparse
 import os
-import sys
 import tempfile
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -18,6 +15,8 @@ import pandas as pd
 
 import gcn_core
 from benchmarks.graphs import real_graph
+from benchmarks.harness import at_least, leave, parser_for, under
+from benchmarks.page import Row, publish
 from benchmarks.search import GRAPHS
 from gcn_core.experiments.search.final import FINAL_SHARE, final_of
 from gcn_core.loading.summary import per_example
@@ -50,22 +49,21 @@ def gain(name: str, seed: int, budget: float) -> tuple[float, float]:
     return 100 * (score(final) - score(single)), seconds
 
 
-def search(arguments: argparse.Namespace) -> bool:
-    means, met = [], True
-    for name in arguments.graphs:
-        gains, seconds = np.array(
-            [gain(name, k, arguments.budget) for k in range(arguments.splits)]
-        ).T
-        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else np.inf
-        print(f"{name}: {gains.mean():+.1f} ± {error:.1f} points {gains.round(1)}", end=", ")
-        print(f"at most {seconds.max():.0f} s", flush=True)
+def gains_by_graph(names: Sequence[str], splits: int, budget: float) -> Iterator[Row]:
+    yield "Graph", "Gain, points"
+    means = []
+    for name in names:
+        gains, seconds = np.array([gain(name, seed, budget) for seed in range(splits)]).T
+        error = gains.std(ddof=1) / np.sqrt(splits) if splits > 1 else np.inf
+        at_least(-2 * error, gains.mean(), f"the gain on {name}, a mean of {gains.round(1)},")
+        under(1.05 * budget, seconds.max(), "its longest time in seconds")
         means.append(gains.mean())
-        met &= gains.mean() >= -2 * error and seconds.max() < 1.05 * arguments.budget
-    print(f"Mean: {np.mean(means):+.2f} points")
-    return bool(met and np.mean(means) >= 1)
+        yield f"`{name}`", f"{gains.mean():.1f}" + (f" ± {error:.1f}" if splits > 1 else "")
+    at_least(1, float(np.mean(means)), "the mean gain")
+    yield "Mean", f"{np.mean(means):.1f}"
 
 
-def add(_: argparse.Namespace) -> bool:
+def new_node() -> Iterator[Row]:
     """A node with ten edges, on 100,000 nodes with a million edges and 64 columns."""
     rng, n = np.random.default_rng(0), 100_000
     nodes = pd.DataFrame(rng.normal(size=(n + 21, 64))).add_prefix("x").assign(id=range(n + 21))
@@ -80,18 +78,19 @@ def add(_: argparse.Namespace) -> bool:
         run.predict(new)
         times.append((1000 * (read - started), 1000 * (time.perf_counter() - read)))
     reading, scoring = (median(column) for column in zip(*times[1:], strict=True))
-    print(
-        f"Read in {reading:.0f} ms, scored in {scoring:.0f} ms; the first in {times[0][1]:.0f} ms"
-    )
-    return scoring < 50
+    under(50, scoring, "the time to score a new node in ms")
+    yield "Reading", "Scoring", "Scoring the first"
+    yield f"{reading:.0f} ms", f"{scoring:.0f} ms", f"{times[0][1] / 1000:.1f} s"
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["search", "add"])
+    parser = parser_for(__doc__, ["search", "add"])
     parser.add_argument("--graphs", nargs="+", default=GRAPHS)
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--budget", type=float, default=60)
-    given = parser.parse_args()
-    results = [{"search": search, "add": add}[part](given) for part in given.parts]
-    sys.exit(not all(results))
+    options = parser.parse_args()
+    if "search" in options.parts:
+        publish("final", gains_by_graph(options.graphs, options.splits, options.budget))
+    if "add" in options.parts:
+        publish("add", new_node())
+    leave()

@@ -1,19 +1,20 @@
 """How far the forecast's depth falls short of a full sweep's best, on real graphs.
 
-    python -m benchmarks.forecast [--resume]      # the table; exits with 1 if the median misses
+python -m benchmarks.forecast [--resume]
 
 The sweep trains the default GCN at each depth, with the MLP as depth 0, and picks its best by
 validation score. Both choices are then scored on test nodes. Most graphs lie in ../shared/data.
 """
 
-import argparse
 import statistics
-import sys
+from collections.abc import Iterator
 
 import pandas as pd
 
 import gcn_core
 from benchmarks.graphs import real_graph
+from benchmarks.harness import expect, leave, parser_for
+from benchmarks.page import Row, publish
 from gcn_core.experiments.diagnosis.forecast import forecast
 from gcn_core.training.loop import finish
 
@@ -32,9 +33,8 @@ def scores_by_depth(graph: gcn_core.Graph, depths: list[int], resume: bool) -> p
     return 100 * runs.groupby("depth")[["val", "test"]].mean()
 
 
-def table(resume: bool) -> bool:
-    print("| Graph | Forecast | Its score | Sweep's best | Its score | Shortfall | Depth 2's |")
-    print("|---" * 7 + "|")
+def rows(resume: bool) -> Iterator[Row]:
+    yield "Graph", "Forecast", "Its score", "Sweep's best", "Shortfall", "Depth 2's shortfall"
     shortfalls = []
     for name in GRAPHS:
         graph = real_graph(name)
@@ -42,24 +42,20 @@ def table(resume: bool) -> bool:
         scores = scores_by_depth(graph, sorted({*DEPTHS, chosen} - {0}), resume)
         best, test = scores["val"].idxmax(), scores["test"]
         shortfalls.append((test[best] - test[chosen], test[best] - test[2]))
-        print(
-            f"| `{name}` | {chosen} | {test[chosen]:.1f} | {best} | {test[best]:.1f} "
-            f"| {shortfalls[-1][0]:.1f} | {shortfalls[-1][1]:.1f} |",
-            flush=True,
+        yield (
+            f"`{name}`",
+            chosen,
+            f"{test[chosen]:.1f}",
+            best,
+            *map("{:.1f}".format, shortfalls[-1]),
         )
     ours, always_two = (statistics.median(map(abs, one)) for one in zip(*shortfalls, strict=True))
-    print(f"| Median distance | | | | | {ours:.1f} | {always_two:.1f} |")
-    return ours <= LARGEST_MEDIAN
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--resume", action="store_true", help="keep and reuse the sweeps' runs")
-    options = parser.parse_args()
-    return 0 if table(options.resume) else 1
+    expect(ours <= LARGEST_MEDIAN, f"the median distance should be at most {LARGEST_MEDIAN}")
+    yield "Median distance", None, None, None, f"{ours:.1f}", f"{always_two:.1f}"
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = parser_for(__doc__)
+    parser.add_argument("--resume", action="store_true", help="keep and reuse the sweeps' runs")
+    publish("forecast", rows(parser.parse_args().resume))
+    leave()

@@ -13,7 +13,7 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.presets import configure, for_same_data
 from gcn_core.values.graph import Graph
 
-SEEDS = (100, 101)
+SEEDS = (100, 101, 102)
 FAULT, NOTHING = 0.06, 0.03
 """The least gain that shows a fault, and the most that shows none. Between them a case is moot."""
 

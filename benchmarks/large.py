@@ -1,9 +1,5 @@
 """Memory and sampling: a million nodes from files, a tenth of that, and the cost in accuracy."""
 
-import json
-import subprocess
-import sys
-import time
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -15,10 +11,13 @@ import pyarrow.csv
 
 import gcn_core
 from benchmarks.graphs import real_graph
+from benchmarks.harness import gcn_lab
+from benchmarks.page import Row, publish
 
 NAME = "facebook-pages"
 FLAGS = ["--fanout", "10", "--batch-size", "1024", "--epochs", "2", "--hidden", "64"]
 CLASSES, FEATURES, EDGES_A_NODE = 8, 64, 10
+SIZES = (100_000, 1_000_000)
 
 
 def write_graph(folder: Path, nodes: int) -> list[str]:
@@ -47,46 +46,39 @@ def write_graph(folder: Path, nodes: int) -> list[str]:
 
 def _train(*flags: str) -> tuple[float, ...]:
     """Seconds and peak gigabytes of the whole command, and its test accuracy and the MLP's."""
-    script = (
-        "import sys; from gcn_core.cli import main; main();"
-        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr)"
-    )
-    start = time.perf_counter()
-    command = [sys.executable, "-c", script, "train", "--json", *flags]
-    done = subprocess.run(command, capture_output=True, check=True, text=True)
-    seconds, result = time.perf_counter() - start, json.loads(done.stdout)
-    peak = int(done.stderr.split()[-1]) * 1024 / 1e9
+    result, seconds, peak = gcn_lab("train", *flags)
     return seconds, peak, result["test"]["accuracy"], result["baselines"]["mlp"]["accuracy"]
 
 
 def scaling(rounds: int) -> None:
     with TemporaryDirectory() as folder:
-        files = {nodes: write_graph(Path(folder), nodes) for nodes in (100_000, 1_000_000)}
+        files = {nodes: write_graph(Path(folder), nodes) for nodes in SIZES}
         runs = [{n: _train(*flags, *FLAGS) for n, flags in files.items()} for _ in range(rounds)]
-    print(f"gcn-lab train {' '.join(FLAGS)}\n")
-    print("| Nodes | Edges | Time | Peak memory | µs an edge | Bytes an edge | GCN | MLP |")
-    print("|---|---|---|---|---|---|---|---|")
+    rows: list[Row] = [("Nodes", "Edges", "Time", "Peak memory", "GCN", "MLP")]
     for nodes in files:
         seconds, peak, gcn, mlp = map(median, zip(*(run[nodes] for run in runs), strict=True))
-        edges = EDGES_A_NODE * nodes
-        print(
-            f"| {nodes:,} | {edges:,} | {seconds:.0f} s | {peak:.2f} GB "
-            f"| {1e6 * seconds / edges:.1f} | {1e9 * peak / edges:.0f} | {gcn:.1%} | {mlp:.1%} |"
-        )
+        size = f"{nodes:,}", f"{EDGES_A_NODE * nodes:,}"
+        rows.append((*size, f"{seconds:.0f} s", f"{peak:.2f} GB", f"{gcn:.1%}", f"{mlp:.1%}"))
+    publish("scaling", rows)
 
 
 def pubmed(rounds: int) -> None:
     flags = ["--dataset", "pubmed", "--depth", "8", "--hidden", "64", "--epochs", "20"]
     peak = max(_train(*flags)[1] for _ in range(rounds))
-    print(f"gcn-lab train {' '.join(flags)}: {peak:.2f} GB at peak")
+    publish("memory", [("Without sampling", "Peak memory"), ("Pubmed, 8 × 64", f"{peak:.2f} GB")])
 
 
 def accuracy(rounds: int) -> None:
     graph = real_graph(NAME)
-    ways: dict[str, dict[str, Any]] = {"Whole graph": {}, "Sampled": {"fanout": 10, "epochs": 20}}
+    ways: dict[str, dict[str, Any]] = {
+        "Whole graph, 200 epochs": {},
+        "Fanout 10, 20 epochs": {"fanout": 10, "epochs": 20},
+    }
+    rows: list[Row] = [("Training", "Accuracy")]
     for name, settings in ways.items():
         runs = (
             gcn_core.train(graph, hidden=64, feature_norm="none", seed=seed, **settings)
             for seed in range(rounds)
         )
-        print(f"{name} {settings}: {mean(run.test['accuracy'] for run in runs):.1%}")
+        rows.append((name, f"{mean(run.test['accuracy'] for run in runs):.1%}"))
+    publish("sampling", rows)

@@ -1,16 +1,9 @@
 """Links, facts and items: what the lists that are handed over are worth, and what they cost.
 
 python -m benchmarks.lists [hidden] [searches] [size]
-
-It exits with 1 if a figure misses its floor or its limit.
 """
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import networkx as nx
@@ -20,28 +13,23 @@ import scipy.sparse as sp
 
 import gcn_core
 from benchmarks.graphs import DATA
+from benchmarks.harness import at_least, gcn_lab, run_parts, under
+from benchmarks.page import Row, publish
+from gcn_core.tasks.metrics import metric_named
 
 HIDDEN = {"snap-ca-grqc/CA-GrQc.txt": 0.9, "ppi-functions/node2vec_PPI.edgelist.gz": 1.3}
 """The least ratio to resource allocation."""
-SEARCHES = {
-    "umls": (
-        "--task triple --edges train.txt --edges valid.txt --test-edges test.txt --budget 60",
-        "mrr",
-        0.88,
-    ),
-    "lastfm-lightgcn": (
-        "--task recommend --edges data1.txt --test-edges test1.txt --budget 20",
-        "recall@20",
-        0.25,
-    ),
-}
+FACTS = "--task triple --edges train.txt --edges valid.txt --test-edges test.txt"
+ITEMS = "--task recommend --edges data1.txt --test-edges test1.txt"
+# The flags, the budget, the metric and its floor.
+SEARCHES = {"umls": (FACTS, 60, "mrr", 0.88), "lastfm-lightgcn": (ITEMS, 20, "recall@20", 0.25)}
 FIRST, MOST_SECONDS, MOST_GB = 500, 120, 3
-COMMAND = (sys.executable, "-m", "gcn_core")
+SIZES, MODELS = (25_000, 100_000), ("neighbours", "trees")
 
 
-def hidden() -> bool:
+def hidden() -> None:
     """A tenth of the links is kept from the product, and looked for among its first entries."""
-    met = True
+    rows: list[Row] = [("Graph", "Winner", "Hidden links found", "By resource allocation")]
     for file, floor in HIDDEN.items():
         whole = gcn_core.read(DATA / file, task="link")
         ends = np.random.default_rng(0).permutation(whole.edges[:, np.not_equal(*whole.edges)].T)
@@ -50,9 +38,10 @@ def hidden() -> bool:
         found = gcn_core.search(graph, budget=60, cache=False)
         ours = found.predictions(top=FIRST)[["source", "target"]].to_numpy(int)
         hits = [sum(frozenset(pair) in secret for pair in one) for one in (ours, _allocated(given))]
-        print(f"{file}: {hits[0]} against resource allocation's {hits[1]}. {found.sentence}")
-        met &= hits[0] >= floor * hits[1]
-    return met
+        name = Path(file).parent
+        at_least(floor * hits[1], hits[0], f"the number found on {name}")
+        rows.append((f"`{name}`", found.leaderboard["family"][0], *hits))
+    publish("hidden-links", rows)
 
 
 def _allocated(ends: np.ndarray) -> np.ndarray:
@@ -63,47 +52,36 @@ def _allocated(ends: np.ndarray) -> np.ndarray:
     return np.c_[new.row, new.col][np.argsort(-new.data, kind="stable")[:FIRST]]
 
 
-def searches() -> bool:
-    met = True
-    for folder, (flags, metric, floor) in SEARCHES.items():
-        command = [*COMMAND, "search", *flags.split(), "--no-cache", "--json"]
-        found = json.loads(
-            subprocess.check_output(command, cwd=DATA / folder, stderr=subprocess.DEVNULL)
-        )
-        print(f"{folder}: {found['sentence']}", flush=True)
-        met &= found["best"]["test"][metric] >= floor
-    return met
+def searches() -> None:
+    rows: list[Row] = [("Graph", "Budget", "Winner", "Score")]
+    for name, (flags, budget, metric, floor) in SEARCHES.items():
+        words = [*flags.split(), f"--budget={budget}", "--no-cache"]
+        found = gcn_lab("search", *words, folder=DATA / name).json
+        winner, score = found["leaderboard"][0]["family"], found["best"]["test"][metric]
+        at_least(floor, score, f"the score on {name}")
+        title = metric_named(metric).title
+        rows.append((f"`{name}`", f"{budget} s", winner, f"{title} {score:.3f}"))
+    publish("list-searches", rows)
 
 
-def size() -> bool:
+def size() -> None:
     """The whole of ``train`` without its baselines, from the file to the first 1,000 links."""
-    met = True
+    flags = "--edges e.csv --task link --no-baselines --predictions out.csv"
+    rows: list[Row] = [("Nodes", *(f"`{model}`" for model in MODELS))]
     with tempfile.TemporaryDirectory() as folder:
-        for n in (25_000, 100_000):
+        for n in SIZES:
             edges = pd.DataFrame(nx.powerlaw_cluster_graph(n, 10, 0.5, seed=0).edges)
             edges.to_csv(Path(folder, "e.csv"), header=["source", "target"], index=False)
-            for model in ("neighbours", "trees"):
-                flags = f"--task link --model {model} --no-baselines --predictions out.csv --json"
-                command, started = (
-                    [*COMMAND, "train", "--edges", "e.csv", *flags.split()],
-                    time.perf_counter(),
-                )
-                with subprocess.Popen(
-                    command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-                ) as process:
-                    assert process.stdout
-                    score = json.load(process.stdout)["test"]["precision"]
-                    peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e9
-                seconds = time.perf_counter() - started
-                print(
-                    f"{n:,} nodes, {model}: {seconds:.0f} s, {peak:.2f} GB, precision {score:.3f}",
-                    flush=True,
-                )
-                met &= seconds < MOST_SECONDS and peak < MOST_GB
-    return met
+            cells = []
+            for model in MODELS:
+                done = gcn_lab("train", *flags.split(), f"--model={model}", folder=folder)
+                what = f"{model} on {n:,} nodes, at precision {done.json['test']['precision']:.3f},"
+                under(MOST_SECONDS, done.seconds, f"the time of {what} in seconds")
+                under(MOST_GB, done.gigabytes, "its memory in GB")
+                cells.append(f"{done.seconds:.0f} s, {done.gigabytes:.1f} GB")
+            rows.append((f"{n:,}", *cells))
+    publish("large-lists", rows)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (hidden, searches, size)}
-    results = [parts[name]() for name in sys.argv[1:] or parts]
-    sys.exit(not all(results))
+    run_parts(__doc__, hidden, searches, size)

@@ -3,12 +3,10 @@
 Each reading runs in a fresh process, so that its peak memory is its own.
 """
 
-import resource
 import statistics
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,8 +15,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from benchmarks.harness import in_new_process, peak_gigabytes
+from benchmarks.page import Row, publish
 from gcn_core.loading.read import read
 from gcn_core.system.errors import InputError
+
+EDGES, COLUMNS = (1_000_000, 10_000_000), (50_000, 500_001)
 
 
 def write_edges(path: Path, edges: int, prefix: str) -> None:
@@ -42,43 +44,39 @@ def measure_wide(path: Path) -> tuple[str, float, float]:
         read([(0, 1), (1, 2), (2, 3)], path)
     except InputError:
         outcome = "refused"
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return outcome, time.perf_counter() - start, peak
-
-
-def _wide_tables() -> None:
-    print("\n| Columns of four rows | Outcome | Time | Peak memory |\n|---|---|---|---|")
-    pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
-    with pool, TemporaryDirectory() as folder:
-        for columns in (50_000, 500_001):
-            pool.submit(write_wide, path := Path(folder, "nodes.csv"), columns).result()
-            outcome, seconds, peak = pool.submit(measure_wide, path).result()
-            print(f"| {columns:,} | {outcome} | {seconds:.1f} s | {peak:.1f} GB |", flush=True)
+    return outcome, time.perf_counter() - start, peak_gigabytes()
 
 
 def measure(reader: str, path: Path) -> tuple[float, float]:
-    """Seconds, and peak gigabytes as Linux counts them."""
+    """Seconds, and peak gigabytes."""
     start = time.perf_counter()
     if reader == "pandas":
         pd.read_csv(path, dtype=str, keep_default_na=False)
     else:
         read(path)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return time.perf_counter() - start, peak_gigabytes()
 
 
-def edge_lists(rounds: int) -> None:
-    print("| Edges | Ids | pandas | `read` | Ratio | Peak memory |\n|---|---|---|---|---|---|")
-    pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
-    with pool, TemporaryDirectory() as folder:
-        path = Path(folder, "edges.csv")
-        for edges, prefix in product((1_000_000, 10_000_000), ("", "user_")):
-            pool.submit(write_edges, path, edges, prefix).result()
-            readers = ("pandas", "read") * rounds
-            runs = [pool.submit(measure, reader, path).result() for reader in readers]
-            theirs, ours = (statistics.median(s for s, _ in runs[i::2]) for i in (0, 1))
-            print(
-                f"| {edges:,} | `{prefix}123` | {theirs:.2f} s | {ours:.2f} s | "
-                f"{ours / theirs:.1f} | {max(peak for _, peak in runs[1::2]):.1f} GB |",
-                flush=True,
-            )
-    _wide_tables()
+def _edge_lists(path: Path, rounds: int) -> Iterator[Row]:
+    yield "Edges", "Ids", "pandas", "`read`", "Ratio", "Peak memory"
+    for edges, prefix in product(EDGES, ("", "user_")):
+        write_edges(path, edges, prefix)
+        runs = [in_new_process(measure, reader, path) for reader in ("pandas", "read") * rounds]
+        theirs, ours = (statistics.median(s for s, _ in runs[i::2]) for i in (0, 1))
+        peak = max(peak for _, peak in runs[1::2])
+        times = f"{theirs:.2f} s", f"{ours:.2f} s", f"{ours / theirs:.1f}"
+        yield f"{edges:,}", f"`{prefix}123`", *times, f"{peak:.1f} GB"
+
+
+def _wide_tables(path: Path) -> Iterator[Row]:
+    yield "Columns of four rows", "Outcome", "Time", "Peak memory"
+    for columns in COLUMNS:
+        write_wide(path, columns)
+        outcome, seconds, peak = in_new_process(measure_wide, path)
+        yield f"{columns:,}", outcome, f"{seconds:.1f} s", f"{peak:.1f} GB"
+
+
+def tables(rounds: int) -> None:
+    with TemporaryDirectory() as folder:
+        publish("loading", _edge_lists(Path(folder, "edges.csv"), rounds))
+        publish("wide-tables", _wide_tables(Path(folder, "nodes.csv")))

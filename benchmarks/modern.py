@@ -1,11 +1,8 @@
-"""The modern recipe, unchanged, on two graphs that are nothing like Cora.
+"""The modern recipe, on the two graphs that it was chosen on.
 
 python -m benchmarks.modern
-
-It exits with 1 if a score is under its floor.
 """
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -13,13 +10,14 @@ from typing import Any
 import numpy as np
 
 import gcn_core
-from benchmarks.accuracy import Row, show
 from benchmarks.graphs import files, real_graph
+from benchmarks.harness import at_least, leave
+from benchmarks.page import Row, publish
 from gcn_core.values.graph import PARTS
 
 # The graph, the depth, how many of its official splits, the published score and the floor.
 CASES = [
-    ("npz-minesweeper", 2, 1, None, 0),
+    ("npz-minesweeper", 2, 1, None, None),
     ("npz-minesweeper", 12, 1, 97.9, 96.5),
     ("npz-squirrel", 4, 10, 45.0, 42),
     ("npz-minesweeper", 64, 1, None, 90),
@@ -36,15 +34,16 @@ def official_splits(name: str) -> list[gcn_core.Graph]:
 
 
 def rows() -> Iterator[Row]:
-    yield "Graph", "Layers", "Splits", "Best epoch", "Test score", "Published", "Floor"
+    yield "Graph", "Layers", "Splits", "Best epoch", "Test score", "Published"
     for name, depth, splits, published, floor in CASES:
         graphs = official_splits(name)[:splits]
         limit: dict[str, Any] = {"epochs": DEEPEST_EPOCHS} if depth == 64 else {}
         runs = (gcn_core.train(graph, preset="modern", depth=depth, **limit) for graph in graphs)
         epoch, score = np.mean([(run.epoch, 100 * run.score("test")) for run in runs], axis=0)
-        judged = f"{floor or ''}{' MISSED' * int(score < floor)}"
-        yield f"`{name}`", depth, splits, f"{epoch:.0f}", f"{score:.1f}", published, judged
+        at_least(floor, score, f"the score on {name} at {depth} layers")
+        yield f"`{name}`", depth, splits, f"{epoch:.0f}", f"{score:.1f}", published
 
 
 if __name__ == "__main__":
-    sys.exit(not show(rows()))
+    publish("modern", rows())
+    leave()

@@ -21,6 +21,14 @@ def publish(name: str, rows: Iterable[Row]) -> None:
     changes only once the last has come, so a benchmark that is stopped leaves the old figures.
     """
     _around(name)  # A wrong name should fail before hours of measuring, not after.
+    table = show(rows)
+    before, after = _around(name)
+    block = f"\n\n{table}\n\n`{_command()}` ({_hardware()})\n\n"
+    PAGE.write_text(before + block + after, encoding="utf-8", newline="\n")
+
+
+def show(rows: Iterable[Row]) -> str:
+    """Print a Markdown table row by row, and return it."""
     lines: list[str] = []
     for row in rows:
         cells = ("" if cell is None else str(cell).replace("|", r"\|") for cell in row)
@@ -30,10 +38,7 @@ def publish(name: str, rows: Iterable[Row]) -> None:
         print(line, flush=True)
         lines.append(line)
     print()
-    before, after = _around(name)
-    table = "\n".join(lines)
-    block = f"\n\n{table}\n\n`{_command()}` ({_hardware()})\n\n"
-    PAGE.write_text(before + block + after, encoding="utf-8", newline="\n")
+    return "\n".join(lines)
 
 
 def _around(name: str) -> tuple[str, str]:

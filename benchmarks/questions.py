@@ -1,8 +1,6 @@
 """Numbers, tags, payments and text on real graphs. Run it with nothing else busy.
 
 python -m benchmarks.questions
-
-It exits with 1 if a test score is under its floor.
 """
 
 import sys
@@ -12,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 import gcn_core
-from benchmarks.accuracy import Row, show
 from benchmarks.graphs import DATA, files, real_graph
+from benchmarks.harness import at_least, leave
+from benchmarks.page import Row, publish
 from gcn_core.plots.tables import model_name
 from gcn_core.tasks.metrics import metric_named
 
@@ -32,8 +31,14 @@ def protein_functions() -> gcn_core.Graph:
 
 def row(name: str, run: gcn_core.Run, metric: str, floor: float) -> Row:
     score, default = (one.test[metric] for one in (run, gcn_core.train(run.graph)))
-    found = f"{score:.3f}" + " MISSED" * (score < floor)
-    return f"`{name}`", metric_named(metric).title, f"{default:.3f}", found, model_name(run.config)
+    at_least(floor, score, f"the score on {name}")
+    model = [model_name(run.config)]
+    if run.config.edge_features:
+        model.append("edge columns")
+    if run.config.directions == "apart":
+        model.append("directions apart")
+    title = metric_named(metric).title
+    return f"`{name}`", title, f"{default:.3f}", f"{score:.3f}", ", ".join(model)
 
 
 def rows() -> Iterator[Row]:
@@ -52,4 +57,5 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    sys.exit(not show(rows()))
+    publish("questions", rows())
+    leave()

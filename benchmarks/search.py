@@ -2,11 +2,9 @@
 
 python -m benchmarks.search [GRAPH ...] [--budgets 10 60 120]
 
-Each budget resumes the one before, and is the sum of the calls so far. It exits with 1 if a score
-at 120 s is under its floor, a call overruns by a tenth, or Cora's first result takes over 5 s.
+Each budget resumes the one before, and is the sum of the calls so far.
 """
 
-import argparse
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,8 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import gcn_core
-from benchmarks.accuracy import Row, show
 from benchmarks.graphs import FILES, real_graph
+from benchmarks.harness import at_least, leave, parser_for, under
+from benchmarks.page import Row, publish
 from gcn_core.experiments.search.loop import Limit, search
 from gcn_core.settings.presets import configure
 from gcn_core.tasks.metrics import metric_named
@@ -35,18 +34,23 @@ def row(name: str, budgets: Sequence[int], folder: Path) -> Row:
     for before, budget in zip([0, *budgets], budgets, strict=False):
         started = time.perf_counter()
         for found, _ in search(graph, configure(task=graph.task), Limit(budget - before), folder):
-            first = first or bool(found.winner) * (time.perf_counter() - started)
+            if found.winner and not first:
+                first = time.perf_counter() - started
         overrun = max(overrun, (time.perf_counter() - started) / (budget - before))
         score = 100 * found.best.score("test")
-        cells.append(f"{score:.1f}" + " MISSED" * (score < FLOORS.get(budget, {}).get(name, 0)))
+        at_least(FLOORS.get(budget, {}).get(name), score, f"the score on {name} at {budget} s")
+        cells.append(f"{score:.1f}")
         print(found.leaderboard.drop_duplicates("family").to_string(), file=sys.stderr)
+    under(1.1, overrun, f"the share of a budget that {name} used")
+    if name == "cora-planetoid":
+        under(5, first, "the time to Cora's first result in seconds")
     default = 100 * gcn_core.train(graph).score("test")
     return (
         *(f"`{name}`", metric_named(found.metric).title, f"{default:.1f}", *cells),
         PUBLISHED.get(name),
         f"{found.leaderboard['family'][0]}, {found.best_depth}",
-        f"{first:.1f}" + " MISSED" * (name == "cora-planetoid" and first > 5),
-        f"{overrun:.0%}" + " MISSED" * (overrun > 1.1),
+        f"{first:.1f}",
+        f"{overrun:.0%}",
     )
 
 
@@ -59,8 +63,9 @@ def rows(names: Sequence[str], budgets: Sequence[int]) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("graphs", nargs="*", default=GRAPHS)
     parser.add_argument("--budgets", nargs="+", type=int, default=[10, 60, 120])
     options = parser.parse_args()
-    sys.exit(not show(rows(options.graphs, sorted(options.budgets))))
+    publish("search", rows(options.graphs, sorted(options.budgets)))
+    leave()

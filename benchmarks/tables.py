@@ -1,14 +1,8 @@
 """Related tables: what a search scores on them, and what a million transactions cost.
 
 python -m benchmarks.tables [scores] [size]
-
-It exits with 1 if a figure misses its floor or its limit.
 """
 
-import argparse
-import json
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,69 +10,59 @@ from pathlib import Path
 
 import gcn_core
 from benchmarks.graphs import DATA
+from benchmarks.harness import at_least, gcn_lab, in_new_process, peak_gigabytes, run_parts, under
+from benchmarks.page import Row, publish
 from data.transactions import transactions
+from gcn_core.tasks.metrics import metric_named
 
+FILMS = "--tables films.csv --label content_rating --link-by director_name,actor_*,plot_keywords"
+RATINGS = "--edges soc-sign-bitcoinotc.csv --label Evaluation --label-kind number --split random"
+MOLECULES = "--tables esol.csv --smiles smiles --label log_solubility"
+# The label in words, the flags, the metric and its floor.
 SEARCHES = {
-    "--tables {}/dblp-tables --label area": ("accuracy", 0.93),
-    "--tables {}/imdb-films/films.csv --label content_rating "
-    "--link-by director_name,actor_*,plot_keywords": ("accuracy", 0.61),
-    "--edges {}/bitcoin-otc/soc-sign-bitcoinotc.csv --label Evaluation --label-kind number "
-    "--split random": ("r2", 0.36),
-    "--tables {}/esol/esol.csv --smiles smiles --label log_solubility": ("r2", 0.87),
+    "dblp-tables": ("An author's area", "--tables . --label area", "accuracy", 0.93),
+    "imdb-films": ("Content rating, by director, actors and keywords", FILMS, "accuracy", 0.61),
+    "bitcoin-otc": ("A rating, split at random", RATINGS, "r2", 0.36),
+    "esol": ("Solubility", MOLECULES, "r2", 0.87),
 }
-LIMITS = {"read": 20, "train": 180, "peak": 4}
-"""Seconds, seconds and gigabytes, for a million rows."""
+SIZES = (100_000, 1_000_000)
+LIMITS = {"reading in seconds": 20, "training in seconds": 180, "the memory in GB": 4}
 
 
-def scores() -> bool:
-    met = True
-    for flags, (metric, floor) in SEARCHES.items():
-        words = [word.format(DATA) for word in flags.split()]
-        command = [sys.executable, "-m", "gcn_core", "search", *words, "--no-cache", "--json"]
-        best = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))["best"]
-        model, score = (
-            f"{best['config']['model']}, depth {best['config']['depth']}",
-            best["test"][metric],
-        )
-        print(f"{Path(words[1]).name}: {metric} {score:.3f} (floor {floor}), {model}", flush=True)
-        met &= score >= floor
-    return met
+def scores() -> None:
+    rows: list[Row] = [("Data", "Label", "Score")]
+    for name, (label, flags, metric, floor) in SEARCHES.items():
+        found = gcn_lab("search", *flags.split(), "--no-cache", folder=DATA / name).json
+        print(found["sentence"], file=sys.stderr)
+        score, measure = found["best"]["test"][metric], metric_named(metric)
+        at_least(floor, score, f"the score on {name}")
+        rows.append((f"`{name}`", label, f"{measure.title} {measure.write(score)}"))
+    publish("tables", rows)
 
 
-def size() -> bool:
-    """Each size and split in a process of its own, so that its peak is its own."""
-    met = True
+def size() -> None:
+    rows: list[Row] = [("Rows", "Split", "Reading", "Training", "Peak memory")]
     with tempfile.TemporaryDirectory() as folder:
-        for count in (100_000, 1_000_000):
+        for count in SIZES:
             transactions(count, days=365).to_csv(path := Path(folder, "rows.csv"), index=False)
-            for split_by in ("time", ""):
-                command = [sys.executable, "-m", __spec__.name, "--measure", str(path), split_by]
-                found = json.loads(subprocess.check_output(command))
-                print(f"{count:,} rows, split by {split_by or 'chance'}: {found}", flush=True)
-                met &= all(found[name] <= limit for name, limit in LIMITS.items())
-    return met
+            for split, column in {"By time": "time", "At random": None}.items():
+                reading, training, peak = costs = in_new_process(_costs, path, column)
+                for (what, limit), cost in zip(LIMITS.items(), costs, strict=True):
+                    under(limit, cost, f"{count:,} rows, {split.lower()}: {what}")
+                cells = f"{reading:.1f} s", f"{training:.1f} s", f"{peak:.2f} GB"
+                rows.append((f"{count:,}", split, *cells))
+    publish("large-tables", rows)
 
 
-def measure(path: str, split_by: str) -> None:
+def _costs(path: Path, split_by: str | None) -> tuple[float, float, float]:
     started = time.perf_counter()
     keys = "account,device,merchant"
-    graph = gcn_core.read(tables=path, label="is_fraud", link_by=keys, split_by=split_by or None)
+    graph = gcn_core.read(tables=path, label="is_fraud", link_by=keys, split_by=split_by)
     read = time.perf_counter()
     score = gcn_core.train(graph, model="trees").test["roc_auc"]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    found = {"read": read - started, "train": time.perf_counter() - read, "peak": peak}
-    print(
-        json.dumps({name: round(value, 3) for name, value in (found | {"roc_auc": score}).items()})
-    )
+    print(f"ROC-AUC {score:.3f}", file=sys.stderr)
+    return read - started, time.perf_counter() - read, peak_gigabytes()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["scores", "size"])
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.measure:
-        measure(*arguments.measure)
-    else:
-        results = [scores() if part == "scores" else size() for part in arguments.parts]
-        sys.exit(not all(results))
+    run_parts(__doc__, scores, size)

@@ -3,46 +3,43 @@
 python -m benchmarks.tasks [NAME ...]
 """
 
-import json
-import os
-import shlex
-import subprocess
 import sys
-import time
+from collections.abc import Iterator, Sequence
 
 from benchmarks.graphs import DATA
+from benchmarks.harness import gcn_lab, parser_for
+from benchmarks.page import Row, publish
+from gcn_core.tasks.metrics import metric_named
+from gcn_core.trials.rivals import TITLES
 
+CORA, AIFB = "--edges edges.csv --nodes nodes.csv.gz", "--edges edges.csv.gz --nodes nodes.csv"
+COVID = "--edges roles.csv --nodes entity.csv"
 LASTFM = "--edges data1.txt --test-edges test1.txt --task recommend --model lightgcn"
+# The folder, the model in words, the seeds and the flags.
 CASES = {
-    "link": ("cora-planetoid", "--edges edges.csv --nodes nodes.csv.gz --task link --seeds 5"),
-    "graph": ("tu-mutag", "--graph . --task graph --model gin --seeds 3"),
-    "typed": ("aifb", "--edges edges.csv.gz --nodes nodes.csv --model rgcn --seeds 5"),
-    "typed-link": (
-        "neo4j-covid-kg",
-        "--edges roles.csv --nodes entity.csv --task link --model rgcn",
-    ),
-    "recommend": ("lastfm-lightgcn", LASTFM),
-    "factorisation": ("lastfm-lightgcn", f"{LASTFM} --depth 0"),
+    "recommend": ("lastfm-lightgcn", "LightGCN, 3 hops", 1, LASTFM),
+    "factorisation": ("lastfm-lightgcn", "LightGCN, 0 hops", 1, f"{LASTFM} --depth 0"),
+    "link": ("cora-planetoid", "GCN, links", 5, f"{CORA} --task link"),
+    "graph": ("tu-mutag", "GIN, ten folds", 3, "--graph . --task graph --model gin"),
+    "typed": ("aifb", "R-GCN", 5, f"{AIFB} --model rgcn"),
+    "typed-link": ("neo4j-covid-kg", "R-GCN, links", 1, f"{COVID} --task link --model rgcn"),
 }
 
 
-def row(name: str) -> str:
-    folder, flags = CASES[name]
-    command = [sys.executable, "-m", "gcn_core", "train", "--json", *shlex.split(flags)]
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=DATA / folder, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        result = json.load(process.stdout)
-        gigabytes = os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e9
-    metric = result["metric"]
-    others = ", ".join(f"{who} {s[metric]:.4f}" for who, s in result["baselines"].items())
-    return (
-        f"| {name} | {folder} | {metric} {result['test'][metric]:.4f} | {others} "
-        f"| {time.perf_counter() - start:.0f} s | {gigabytes:.2f} GB |"
-    )
+def rows(cases: Sequence[str]) -> Iterator[Row]:
+    yield "Graph", "Model", "Seeds", "Score", "Baselines"
+    for case in cases:
+        name, model, seeds, flags = CASES[case]
+        done = gcn_lab("train", *flags.split(), f"--seeds={seeds}", folder=DATA / name)
+        metric = metric_named(done.json["metric"])
+        score = f"{metric.title} {metric.write(done.json['test'][metric.name])}"
+        baselines = ", ".join(
+            f"{TITLES[who]} {metric.write(scores[metric.name])}"
+            for who, scores in done.json["baselines"].items()
+        )
+        print(f"{case}: {done.seconds:.0f} s, {done.gigabytes:.2f} GB", file=sys.stderr)
+        yield f"`{name}`", model, seeds, score, baselines
 
 
 if __name__ == "__main__":
-    print("| Case | Graph | Test score | Baselines | Time | Peak memory |\n" + "|---" * 6 + "|")
-    for case in sys.argv[1:] or CASES:
-        print(row(case), flush=True)
+    publish("tasks", rows(parser_for(__doc__, CASES).parse_args().parts))

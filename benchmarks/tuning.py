@@ -3,33 +3,32 @@
 python -m benchmarks.tuning
 """
 
-import json
-import subprocess
-import sys
+from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.graphs import files
+from benchmarks.harness import gcn_lab
+from benchmarks.page import Row, publish
 
 GRAPHS = ("email-eu-core", "facebook-pages")
 
 
 def train(name: str, *flags: str) -> dict[str, Any]:
     data = [f"--{part}={path}" for part, path in files(name).items()]
-    command = [sys.executable, "-m", "gcn_core", "train", *data, "--seeds=5", "--json", *flags]
-    return json.loads(subprocess.check_output(command))
+    return gcn_lab("train", *data, "--seeds=5", *flags).json
+
+
+def rows() -> Iterator[Row]:
+    yield "Graph", "Kipf's recipe", "Tuned", "Width", "Decay", "Features", "Tuned MLP"
+    for name in GRAPHS:
+        plain, tuned = train(name, "--no-baselines"), train(name, "--tune")
+        before, after, mlp = (
+            f"{scores['accuracy']:.1%}"
+            for scores in (plain["test"], tuned["test"], tuned["baselines"]["mlp"])
+        )
+        width, decay = tuned["config"]["hidden"], tuned["config"]["weight_decay"]
+        yield f"`{name}`", before, after, width, f"{decay:g}", tuned["feature_norm"], mlp
 
 
 if __name__ == "__main__":
-    print(
-        "| Graph | Kipf's recipe | Tuned | Width, decay, features | Tuned MLP |\n"
-        + "|---" * 5
-        + "|"
-    )
-    for name in GRAPHS:
-        plain, tuned = train(name, "--no-baselines"), train(name, "--tune")
-        chosen = tuned["config"]["hidden"], tuned["config"]["weight_decay"], tuned["feature_norm"]
-        print(
-            f"| `{name}` | {plain['test']['accuracy']:.1%} | {tuned['test']['accuracy']:.1%} "
-            f"| {', '.join(map(str, chosen))} | {tuned['baselines']['mlp']['accuracy']:.1%} |",
-            flush=True,
-        )
+    publish("tuning", rows())
