@@ -8,6 +8,7 @@ import torch
 
 import gcn_core
 from gcn_core import InputError
+from gcn_core.experiments.diagnosis import controls
 from gcn_core.experiments.diagnosis.diagnose import NO_TIME
 from gcn_core.loading.synthetic import barbells
 from gcn_core.nn.adjacency import Adjacency
@@ -29,7 +30,7 @@ def test_a_hub_gives_each_node_its_component_s_mean():
     torch.testing.assert_close(hubs.T @ (hubs @ h), means)
 
 
-def test_a_bottleneck_is_diagnosed_drawn_and_remedied():
+def test_a_bottleneck_is_diagnosed_drawn_and_remedied(monkeypatch):
     found = gcn_core.diagnose(small(), depth=3, seeds=1, remedies=True, **MODERN)
     assert found.verdict == "bottleneck" and found.remedies[0].config.virtual_node
     plain, hubs = (table["share"][4:].sum() for table in found.squeeze.influence.values())
@@ -37,6 +38,11 @@ def test_a_bottleneck_is_diagnosed_drawn_and_remedied():
     busiest = found.squeeze.ids[found.squeeze.edges[:, found.squeeze.load.argmax()]]
     assert {name.split("-")[1] for name in busiest} == {"11", "12"}
     assert len([style.to_json(figure) for figure, _ in squeeze.pictures(found.squeeze)]) == 2
+
+    monkeypatch.setattr(controls, "enlarged", lambda config: [])  # As if they would not fit.
+    unsure = gcn_core.diagnose(small(), depth=3, seeds=1, **MODERN)
+    assert (unsure.verdict, unsure.squeeze) == ("inconclusive", None)
+    assert unsure.summary.startswith("This may be a bottleneck")
 
 
 @pytest.mark.parametrize("labels", ["own side", "random"])
@@ -70,7 +76,7 @@ def test_a_verdict_that_time_cut_short_says_so():
     assert (found.verdict, found.summary, found.cut) == ("inconclusive", NO_TIME, True)
 
 
-def test_controls_come_from_an_earlier_sweep_and_diagnosis(sample, monkeypatch):
+def test_controls_come_from_an_earlier_sweep_and_diagnosis(sample, monkeypatch, brief):
     graph, trained, real = gcn_core.read(**sample), [], conduct._until
     gcn_core.sweep(graph, depths=[2], seeds=1, epochs=20)
     monkeypatch.setattr(conduct, "_until", lambda *given: trained.append(1) or real(*given))

@@ -7,6 +7,7 @@ import pytest
 import gcn_core
 from benchmarks.synthetic import block_model
 from gcn_core import Config, InputError
+from gcn_core.experiments.diagnosis import pace
 from gcn_core.experiments.diagnosis.controls import NO_GRAPH, REGULARISED, TREES, without_graph
 from gcn_core.experiments.diagnosis.diagnose import Remedy, diagnose
 from gcn_core.experiments.diagnosis.remedies import STAY, USE_MLP, rank, try_remedies
@@ -14,10 +15,19 @@ from gcn_core.settings.presets import PRESETS, configure
 from gcn_core.training.loop import finish
 from gcn_core.training.setup import Setup
 from gcn_core.trials.significance import Gap
+from gcn_core.trials.store import Store
+from gcn_core.trials.workers import Workers
 
 
-def run(graph, seeds=3, **settings):
-    return finish(diagnose(graph, configure(**settings), seeds))
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Diagnoses of one graph have many controls in common, which one store trains only once."""
+    store = Store(tmp_path_factory.mktemp("controls"))
+
+    def run(graph, seeds=3, store=store, **settings):
+        return finish(diagnose(graph, configure(**settings), seeds, store=store))
+
+    return run
 
 
 def numbers(diagnosis, name):
@@ -34,12 +44,12 @@ def karate():
     return gcn_core.load("karate")
 
 
-def test_cora_is_healthy_at_two_layers():
+def test_cora_is_healthy_at_two_layers(run):
     diagnosis = run(gcn_core.load("cora"))
     assert (diagnosis.verdict, diagnosis.collapsed) == ("healthy", False)
 
 
-def test_deep_cora_collapses_because_it_fails_to_train():
+def test_deep_cora_collapses_because_it_fails_to_train(run):
     diagnosis = run(gcn_core.load("cora"), depth=16)
     assert (diagnosis.verdict, diagnosis.collapsed) == ("failed_to_train", True)
     assert numbers(diagnosis, "propagation")["at_depth"] > 0.75
@@ -49,7 +59,7 @@ def test_deep_cora_collapses_because_it_fails_to_train():
     assert (higher.depth, lower.depth, part) == (2, 16, "train")
 
 
-def test_two_blocks_over_smooth_although_the_stack_is_sound(blocks):
+def test_two_blocks_over_smooth_although_the_stack_is_sound(run, blocks):
     diagnosis = run(blocks, model="sgc", depth=32)
     assert (diagnosis.verdict, diagnosis.collapsed) == ("over_smoothing", True)
     assert diagnosis.controls.set_index("name").val[NO_GRAPH] > 0.8
@@ -58,7 +68,7 @@ def test_two_blocks_over_smooth_although_the_stack_is_sound(blocks):
     assert higher.depth < lower.depth == 32
 
 
-def test_texas_is_better_off_without_its_graph(shared):
+def test_texas_is_better_off_without_its_graph(run, shared):
     folder = shared / "geomgcn-texas"
     graph = gcn_core.read(folder / "out1_graph_edges.txt", folder / "out1_node_feature_label.txt")
     diagnosis = run(graph)
@@ -68,7 +78,7 @@ def test_texas_is_better_off_without_its_graph(shared):
     assert "the best of the two-layer networks that read the graph" in depth
 
 
-def test_a_model_overfits_if_regularising_closes_the_gap():
+def test_a_model_overfits_if_regularising_closes_the_gap(run):
     bare = {"model": "sage", "hidden": 64, "dropout": 0.0, "weight_decay": 0.0}
     graph = block_model(3, 0.8, 14, 1.8, width=128)
     diagnosis = run(graph, seeds=1, split="per-class", per_class=8, depth=3, epochs=100, **bare)
@@ -78,13 +88,13 @@ def test_a_model_overfits_if_regularising_closes_the_gap():
 
 
 @pytest.mark.parametrize("name", ["cora", "two-blocks"])
-def test_a_model_that_wastes_the_graph_neither_overfits_nor_fails_to_train(name):
+def test_a_model_that_wastes_the_graph_neither_overfits_nor_fails_to_train(run, name):
     diagnosis = run(gcn_core.load(name), seeds=1, model="appnp", alpha=1, depth=4, epochs=100)
     assert diagnosis.verdict == "weak_recipe"
     assert "gains little from the graph" in diagnosis.summary
 
 
-def test_a_plain_gcn_is_a_weak_recipe_where_depth_needs_a_self_path():
+def test_a_plain_gcn_is_a_weak_recipe_where_depth_needs_a_self_path(run):
     graph = gcn_core.load("minefield")
     diagnosis = run(graph, seeds=1, epochs=60)
     assert diagnosis.verdict == "weak_recipe"
@@ -95,29 +105,29 @@ def test_a_plain_gcn_is_a_weak_recipe_where_depth_needs_a_self_path():
     assert gcn_core.train(graph, **vars(trees.config)).score("val") == trees.val
 
 
-def test_a_recipe_that_gains_from_more_hops_is_too_shallow():
+def test_a_recipe_that_gains_from_more_hops_is_too_shallow(run):
     diagnosis = run(block_model(3, 0.97, 3, 0.6), seeds=1, model="sgc")
     assert diagnosis.verdict == "too_shallow"
     assert f"at depth {diagnosis.deciding.higher.depth}" in diagnosis.summary
     assert diagnosis.deciding.higher.depth > 2
 
 
-def test_the_stack_without_the_graph_tells_smoothing_from_a_failure_to_train(blocks):
+def test_the_stack_without_the_graph_tells_smoothing_from_a_failure_to_train(run, blocks):
     diagnosis = run(blocks, seeds=1, model="sgc", depth=8, feature_norm="none")
     assert numbers(diagnosis, "propagation")["at_depth"] > 0.9  # The probe still reads the classes.
     assert (diagnosis.verdict, diagnosis.deciding.higher.name) == ("over_smoothing", NO_GRAPH)
 
 
-def test_a_ruinous_setting_is_not_blamed_on_the_graph(blocks):
+def test_a_ruinous_setting_is_not_blamed_on_the_graph(run, blocks):
     assert run(blocks, lr=1e-7, epochs=5).verdict == "failed_to_train"
 
 
-def test_too_small_steps_are_a_failure_to_train_even_if_few_labels_are_fitted():
+def test_too_small_steps_are_a_failure_to_train_even_if_few_labels_are_fitted(run):
     diagnosis = run(gcn_core.load("citeseer"), seeds=1, lr=2e-4)
     assert diagnosis.verdict == "failed_to_train"
 
 
-def test_overflow_is_a_failure_to_train(blocks):
+def test_overflow_is_a_failure_to_train(run, blocks):
     diagnosis = run(blocks, seeds=1, adjacency_norm="none", depth=48, epochs=20)
     assert diagnosis.verdict == "failed_to_train"
     assert "overflowed" in diagnosis.summary
@@ -125,7 +135,7 @@ def test_overflow_is_a_failure_to_train(blocks):
     assert np.isfinite([n for found in diagnosis.findings for n in found.numbers.values()]).all()
 
 
-def test_a_few_validation_nodes_settle_nothing(blocks):
+def test_a_few_validation_nodes_settle_nothing(run, blocks):
     split = np.where(np.arange(blocks.num_nodes) % 60, 0, 1)
     diagnosis = run(replace(blocks, split=split), seeds=1)
     assert diagnosis.verdict == "inconclusive"
@@ -140,16 +150,39 @@ def test_the_stack_without_the_graph_keeps_its_inputs_unmixed(blocks, inputs):
         np.testing.assert_allclose(features, Setup.of(blocks, config).features)
 
 
-def test_test_labels_are_never_read(blocks):
+def test_test_labels_are_never_read(run, blocks):
     graph = replace(blocks, split=np.arange(blocks.num_nodes) % 3)
     y = graph.y.copy()
     y[graph.split == 2] = np.random.default_rng(0).permutation(y[graph.split == 2])
-    first, second = (run(g, seeds=1, depth=4, epochs=30) for g in (graph, replace(graph, y=y)))
+    both = graph, replace(graph, y=y)
+    first, second = (run(one, seeds=1, store=None, depth=4, epochs=30) for one in both)
     assert first.summary == second.summary
     for one, other in zip(first.findings, second.findings, strict=True):
         assert one.text == other.text
         assert one.numbers == pytest.approx(other.numbers, rel=1e-12)  # Cosines sum class by class.
     pd.testing.assert_frame_equal(first.controls, second.controls)
+
+
+def test_findings_stream_in_before_the_verdict(karate, brief):
+    *states, last = diagnose(karate, Config(epochs=5), seeds=1)
+    stages = list(dict.fromkeys(tuple(one.name for one in state.findings) for state in states))
+    early = ("propagation", "collapse", "gradients", "depth", "fit", "no_graph")
+    assert stages == [(), early[:1], early]
+    assert tuple(one.name for one in last.findings) == (*early, "graph", "rival")
+
+
+def test_epochs_are_timed_only_where_that_decides_something(karate, brief, tmp_path, monkeypatch):
+    timed = []
+    monkeypatch.setattr(pace, "seconds_for", lambda *given: timed.append(given) or 1e-3)
+
+    def timings(cores, budget=None, store=None):
+        timed.clear()
+        finish(diagnose(karate, Config(epochs=5), 1, budget, store, Workers(cores=cores)))
+        return len(timed)
+
+    store = Store(tmp_path)
+    assert timings(1, store=store) == timings(2, store=store) == 0
+    assert timings(1, 600, store) == timings(2) == 1
 
 
 @pytest.mark.parametrize("seeds", [0, 1.5, "3", 10**6])
@@ -168,7 +201,7 @@ def test_remedies_need_a_verdict(karate):
         next(try_remedies(next(diagnose(karate, Config()))))
 
 
-def test_the_winning_remedy_scores_as_promised(karate):
+def test_the_winning_remedy_scores_as_promised(run, karate):
     diagnosis = run(karate, seeds=1, depth=6, lr=1e-7, epochs=5)
     states = list(try_remedies(diagnosis))
     winner, *others = states[-1].remedies
@@ -180,7 +213,7 @@ def test_the_winning_remedy_scores_as_promised(karate):
     assert winner.val > numbers(diagnosis, "depth")["model"]
 
 
-def test_a_useless_graph_ends_in_the_mlp():
+def test_a_useless_graph_ends_in_the_mlp(run):
     graph = block_model(0, 0, 8, separation=3)
     winner = finish(try_remedies(run(graph, seeds=1, epochs=50))).remedies[0]
     assert (winner.name, winner.config.model) == (USE_MLP, "mlp")

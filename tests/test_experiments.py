@@ -81,13 +81,11 @@ def test_a_bad_sweep_is_refused(arguments, message):
 @given(st.floats(0, 1), st.integers(0, 99))
 def test_edge_noise_damages_the_share_asked_for(share, seed):
     graph = gcn_core.load("two-blocks")
-    original, kept = (
-        set(map(tuple, graph.edges.T)),
-        graph.num_edges - round(share * graph.num_edges),
-    )
+    kept = graph.num_edges - round(share * graph.num_edges)
     dropped, rewired = (damage(graph, share, kind, seed).edges for kind in ("drop", "rewire"))
     assert dropped.shape[1] == kept
-    assert set(map(tuple, dropped.T)) <= original & set(map(tuple, rewired.T))
+    code = np.array([graph.num_nodes, 1])
+    assert all(np.isin(code @ dropped, code @ others).all() for others in (graph.edges, rewired))
     assert (rewired[0] < rewired[1]).all()
     assert rewired.shape[1] > 0.97 * graph.num_edges
 

@@ -44,8 +44,9 @@ def test_cora_gains_from_a_few_hops_and_keeps_it():
     assert any("sampled" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("feature_norm", ["none", "standard"])
+# In this order, cases that follow each other share their trees.
 @pytest.mark.parametrize("adjacency_norm", ["symmetric", "row", "none"])
+@pytest.mark.parametrize("feature_norm", ["none", "standard"])
 def test_two_blocks_are_sharpened_and_then_erased(adjacency_norm, feature_norm):
     graph = gcn_core.load("two-blocks")
     hops = run(graph, adjacency_norm=adjacency_norm, feature_norm=feature_norm).hops

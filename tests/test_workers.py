@@ -22,7 +22,7 @@ from gcn_core.trials.rivals import baseline_config
 from gcn_core.trials.store import Store
 from gcn_core.trials.workers import Workers
 
-CONFIG = Config(epochs=150)
+CONFIG = Config(epochs=30)
 CELLS = plan(baseline_config(CONFIG), {"gcn": CONFIG, "jk": CONFIG.but(skip="jk")}, [1, 2, 4], 2)
 NOT_INSTALLED = "import sys; sys.modules['gcn_core'] = None"
 

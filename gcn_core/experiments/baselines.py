@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
 from gcn_core.trials.result import Result
 from gcn_core.trials.rivals import TITLES, baseline_config, ignores_graph, other_rivals
-from gcn_core.trials.runner import results_of
+from gcn_core.trials.runner import last_of, run_trials
 from gcn_core.trials.significance import Gap, gap_over
 from gcn_core.trials.store import RECENT
 from gcn_core.trials.trial import Trial
@@ -60,7 +61,8 @@ def compare(
         untyped = for_same_data("gcn", first.config)
         untyped = untyped.but(depth=first.config.depth, hidden=first.config.hidden)
         results["untyped_gcn"] = yield from _train_like(runs, untyped, search=True)
-    rivals = yield from results_of(first.graph, list(other_rivals(task).values()), None, RECENT)
+    others = list(other_rivals(task).values())
+    rivals = yield from last_of(run_trials(first.graph, others, RECENT), None)
     yield from _comparison(first, results | {rival.name: [rival] for rival in rivals})
 
 
@@ -84,13 +86,12 @@ def _train_like(
     """``config`` with each of the runs' seeds, after the search that they had."""
     graph, results = runs[0].graph, []
     if search and runs[0].tuned:
-        for step in tune(graph, config.but(seed=runs[0].config.seed), runs[0].tuned):
-            results += [Result.of(step)] if isinstance(step, Run) else []
-            yield None
+        steps = tune(graph, config.but(seed=runs[0].config.seed), runs[0].tuned)
+        results.append(Result.of(cast(Run, (yield from last_of(steps, None)))))
     for run in runs[len(results) :]:
         config = results[0].config if results else config  # It is chosen once, as the model's was.
         trial = Trial("", config.but(seed=run.config.seed))
-        results += yield from results_of(graph, [trial], None, RECENT)
+        results += yield from last_of(run_trials(graph, [trial], RECENT), None)
     return results
 
 
@@ -112,7 +113,7 @@ def _comparison(run: Run, results: dict[str, list[Result]]) -> Iterator[Comparis
             yield None
     helps, sentence = _verdict(run, scores, gaps, rival)
     if idle := sum(result.untrained for result in results["model"]):
-        seeds = f" in {idle} of {len(results['model'])} seeds" * (len(results["model"]) > 1)
+        seeds = f" in {idle} of {len(results['model'])} seeds" if len(results["model"]) > 1 else ""
         helps, evidence = None, _evidence(run, scores[task.metric], gaps, rival)
         sentence = f"This model is untrained{seeds}, so it cannot show whether the graph helps"
         sentence += f": {evidence}" if np.isfinite(gaps[rival].margin) else "."
@@ -147,7 +148,7 @@ def _verdict(
         if any(who in gaps and gaps[who].clearly_below for who in CLOSED_FORMS):
             return True, f"{what} helped, but a simpler model gets more from it: {evidence}"
         return True, f"{what} helped: {evidence}"
-    verdict = f"{what} did not {'clearly ' * (gaps[rival].size > 0)}help"
+    verdict = f"{what} did not clearly help" if gaps[rival].size > 0 else f"{what} did not help"
     if run.config.depth > 3 and model.layered:
         verdict += " at this depth"
     elif any(gap.size < min(gaps[rival].size, 0) and gap.clearly_below for gap in gaps.values()):

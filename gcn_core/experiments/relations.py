@@ -13,6 +13,7 @@ from gcn_core.tasks.task import Answers
 from gcn_core.training.layerless.paths import paths_of
 from gcn_core.training.loop import finish, fit_split
 from gcn_core.training.setup import Setup
+from gcn_core.trials.runner import last_of
 from gcn_core.trials.significance import gap
 from gcn_core.values.graph import Graph
 
@@ -60,11 +61,11 @@ def gains(task: NodeTask, meanwhile: T) -> Generator[T, None, tuple[Gain, ...]]:
         models = [(route | {relation}, len(route) + 2), (route, len(route) + 2)]
         for kept, depth in (model for model in models if model not in answers):
             skipped = [name for k, name in enumerate(graph.relations) if k not in kept]
-            config = task.rivals()["trees"].but(skip_relations=skipped, depth=depth * bool(kept))
+            config = task.rivals()["trees"].but(skip_relations=skipped, depth=depth if kept else 0)
             answers[kept, depth] = []
             for one in tasks:
-                for run in fit_split(Setup.for_task(replace(one, config=config).thinned())):  # noqa: B007
-                    yield meanwhile
+                setup = Setup.for_task(replace(one, config=config).thinned())
+                run = yield from last_of(fit_split(setup), meanwhile)
                 answers[kept, depth].append(run.answers)
         triples = zip(tasks, *(answers[model] for model in models), strict=True)
         gaps = [gap(one, [more], [less], "val") for one, more, less in triples]

@@ -12,6 +12,7 @@ from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.trials.runner import last_of
 from gcn_core.trials.store import Store
 from gcn_core.trials.workers import LOCAL, Workers
 from gcn_core.values.graph import Graph
@@ -44,13 +45,11 @@ def study(
     """Scores and a depth sweep, and with a diagnosis the forecast. Yields None until the sweep."""
     depths = [*(depths or task_named(config.task).depths), config.depth]
     trials = plan(baseline, {name_of(config.model): config}, depths, seeds)
-    for run in fit(graph, config):  # noqa: B007
-        yield None
-    for comparison in compare([run], baseline):  # noqa: B007
-        yield None
+    run = yield from last_of(fit(graph, config), None)
+    comparison = yield from last_of(compare([run], baseline), None)
     assert comparison is not None
-    foreseen, foreseeable = None, diagnosis and "forecast" in run.task.offers
-    for foreseen in forecast(graph, config) if foreseeable else ():  # noqa: B007
-        yield None
+    foreseen = None
+    if diagnosis and "forecast" in run.task.offers:
+        foreseen = yield from last_of(forecast(graph, config), None)
     for sweep in run_sweep(graph, trials, store, workers):
         yield Study(run, comparison, sweep, diagnosis, foreseen)

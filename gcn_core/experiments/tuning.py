@@ -11,7 +11,7 @@ from gcn_core.tasks import task_named
 from gcn_core.training.inputs import Inputs
 from gcn_core.training.run import Run
 from gcn_core.trials.result import Result, chosen_by_fold
-from gcn_core.trials.runner import results_of
+from gcn_core.trials.runner import last_of, run_trials
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -56,8 +56,9 @@ def tune(
     def best_after(configs: list[Config]) -> Generator[Progress, None, Result]:
         for one in configs:
             if one not in tried:
-                progress = Progress(len(tried), total)
-                (tried[one],) = yield from results_of(graph, [Trial("tuning", one)], progress)
+                trials = [Trial("tuning", one)]
+                steps = run_trials(graph, trials, weighed=trials)
+                (tried[one],) = yield from last_of(steps, Progress(len(tried), total))
         return max(tried.values(), key=lambda r: (task.selector.merit(r.val), -r.val_loss))
 
     best = yield from best_after([config, *first])

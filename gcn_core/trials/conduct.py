@@ -12,7 +12,7 @@ from gcn_core.training.loop import fit_split
 from gcn_core.training.run import Run
 from gcn_core.training.tracing import last_smoothness
 from gcn_core.trials.result import Result
-from gcn_core.trials.significance import standard_error
+from gcn_core.trials.significance import bootstrap, standard_error
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import PARTS, Graph
 
@@ -102,7 +102,8 @@ def _estimated(trial: Trial, graph: Graph) -> Generator[None, None, Result]:
 def _error(run: Run) -> float:
     """A bootstrap finds no error in a perfect score, however few the cases."""
     cases = run.task.cases["val"]
-    return max(standard_error(run.task, run.answers, cases), min(2 / len(cases), 0.5))
+    error = standard_error(bootstrap(run.task, [run.answers], cases))
+    return max(error, min(2 / len(cases), 0.5))
 
 
 def _validated(runs: Sequence[Run]) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.task import Answers, Task
-from gcn_core.values.features import Ints
+from gcn_core.values.features import Floats, Ints
 
 RESAMPLES = 100
 
@@ -37,31 +37,32 @@ def gap(task: Task, first: Sequence[Answers], second: Sequence[Answers], part: s
 
 
 def gap_over(task: Task, first: Sequence[Answers], second: Sequence[Answers], cases: Ints) -> Gap:
-    """How far ``first`` scores above ``second``; each holds one model's answers, a seed an entry.
-
-    The variance has two parts: that of the means over seeds, and that of the cases at hand,
-    found by scoring both models on the same bootstrap samples.
-    """
+    """How far ``first`` scores above ``second``; each holds a model's answers, a seed an entry."""
     if not len(cases):
         return Gap(np.nan, np.nan, task.metric)
-    samples = [cases, *_resampled(cases)]
-    a, b = (
-        np.array([[task.score(answers, sample) for sample in samples] for answers in model])
-        for model in (first, second)
-    )
-    differences = task.selector.lead(a.mean(0), b.mean(0))
+    return gap_between(task, bootstrap(task, first, cases), bootstrap(task, second, cases))
+
+
+def gap_between(task: Task, first: Floats, second: Floats) -> Gap:
+    """From two models' ``bootstrap``.
+
+    The variance has two parts: that of the means over seeds, and that of the cases at hand.
+    """
+    differences = task.selector.lead(first.mean(0), second.mean(0))
     defined = differences[np.isfinite(differences)]  # A sample may miss a rare class.
     variance = defined.var() if len(defined) else np.nan
-    variance += sum(s[:, 0].var(ddof=1) / len(s) for s in (a, b) if len(s) > 1)
+    variance += sum(s[:, 0].var(ddof=1) / len(s) for s in (first, second) if len(s) > 1)
     return Gap(float(differences[0]), 2 * float(np.sqrt(variance)), task.metric)
 
 
-def standard_error(task: Task, answers: Answers, cases: Ints) -> float:
-    """Of one model's score, from the luck of the cases. 0 if that cannot be told."""
-    scores = np.array([task.score(answers, sample) for sample in _resampled(cases)])
+def bootstrap(task: Task, seeds: Sequence[Answers], cases: Ints) -> Floats:
+    """A row of scores a seed: over ``cases``, then over samples of them that all models share."""
+    samples = [cases, *np.random.default_rng(0).choice(cases, (RESAMPLES, len(cases)))]
+    return np.array([[task.score(answers, sample) for sample in samples] for answers in seeds])
+
+
+def standard_error(resampled: Floats) -> float:
+    """From the ``bootstrap`` of one seed: the luck of the cases. 0 if that cannot be told."""
+    scores = resampled[0, 1:]
     defined = scores[np.isfinite(scores)]
     return float(defined.std()) if len(defined) else 0.0
-
-
-def _resampled(cases: Ints) -> Ints:
-    return np.random.default_rng(0).choice(cases, (RESAMPLES, len(cases)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,8 +13,9 @@ from gcn_core.tasks.subgraphs import in_pieces
 from gcn_core.tasks.task import Answers, Task
 from gcn_core.trials.result import Result
 from gcn_core.trials.rivals import TITLES, baseline_config, ignores_graph, other_rivals
-from gcn_core.trials.significance import Gap, gap
+from gcn_core.trials.significance import Gap, bootstrap, gap_between
 from gcn_core.trials.trial import Trial
+from gcn_core.values.features import Floats
 
 MODEL = "your model"
 SHALLOW, STANDARD_SHALLOW = "two layers", "standard two-layer GCN"
@@ -23,7 +25,7 @@ PROPAGATION = "propagation alone"
 TREES, GRAPHLESS_TREES, MODERN = "trees", "trees without the graph", "modern GCN"
 SPREAD = "label propagation"
 DEEPER, REGULARISED = "same recipe, deeper", "same model, regularised"
-LONGER = "same model, trained harder"
+HARDER = "same model, trained harder"
 SHORTCUT, MODERN_SHORTCUT = "same model with a virtual node", "modern GCN with a virtual node"
 HUBLESS_DEEPER, HUBLESS_WIDER = "no virtual node, deeper", "no virtual node, wider"
 SHUFFLED = "virtual node, far inputs shuffled"
@@ -88,18 +90,23 @@ class Control:
         """Of a trained control."""
         return not ignores_graph(self.task.config)
 
-    @property
+    @cached_property
     def val(self) -> float:
         return float(np.mean(self._val_scores()))
 
     @property
     def val_std(self) -> float:
         """The standard deviation over seeds; 0 where there is only one result."""
-        return float(np.std(self._val_scores(), ddof=int(len(self.logits) > 1)))
+        return float(np.std(self._val_scores(), ddof=1)) if len(self.logits) > 1 else 0.0
+
+    @cached_property
+    def resampled(self) -> Floats:
+        """Its bootstrap on validation nodes, which every comparison with it reads."""
+        return bootstrap(self.task, self.logits, self.task.cases["val"])
 
     def over(self, other: "Control") -> Gap:
         """How far this scores above ``other`` on validation nodes."""
-        return gap(self.task, self.logits, other.logits, "val")
+        return gap_between(self.task, self.resampled, other.resampled)
 
     def _val_scores(self) -> list[float]:
         return [self.task.score(logits, self.task.cases["val"]) for logits in self.logits]
@@ -162,7 +169,7 @@ def enlarged(shortcut: Config) -> list[Trial]:
 
 def deeper(config: Config) -> list[Trial]:
     """The same recipe at twice the depth, and again. Two layers are a control already."""
-    depths = {min(max(config.depth, 2) << step, DEEPEST) for step in (1, 2, 3)}
+    depths = {min(factor * max(config.depth, 2), DEEPEST) for factor in (2, 4, 8)}
     return [Trial(DEEPER, config.but(depth=d)) for d in sorted(depths) if d > config.depth]
 
 
@@ -170,7 +177,7 @@ def trained_harder(config: Config) -> list[Trial]:
     """The same model with the default learning rate and epochs, if it had less."""
     epochs = config.epochs if config.fanout else max(config.epochs, Config.epochs)
     harder = config.but(lr=max(config.lr, Config.lr), epochs=epochs)
-    return [Trial(LONGER, harder)] * (harder != config)
+    return [] if harder == config else [Trial(HARDER, harder)]
 
 
 def regularised(config: Config) -> list[Trial]:

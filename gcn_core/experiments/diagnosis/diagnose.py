@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TypeVar, cast
+from typing import cast
 
 import pandas as pd
 
@@ -17,7 +17,14 @@ from gcn_core.experiments.diagnosis.findings import Finding
 from gcn_core.experiments.diagnosis.pace import pace_for
 from gcn_core.experiments.diagnosis.readout import LABELS_ONLY, averages, read_hops
 from gcn_core.experiments.diagnosis.squeeze import Squeeze, shuffled, squeeze_of
-from gcn_core.experiments.diagnosis.verdict import Contrast, bottleneck, decide, fault, has_dropped
+from gcn_core.experiments.diagnosis.verdict import (
+    Contrast,
+    decide,
+    fault,
+    has_bottleneck,
+    has_dropped,
+    suspects_bottleneck,
+)
 from gcn_core.experiments.search.loop import Limit
 from gcn_core.settings.config import Config
 from gcn_core.system import machine
@@ -28,9 +35,8 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.training import memory
 from gcn_core.training.loop import fit
 from gcn_core.training.setup import Setup
-from gcn_core.trials.bench import Bench
-from gcn_core.trials.result import Result
 from gcn_core.trials.rivals import ignores_graph
+from gcn_core.trials.runner import Bench, Results
 from gcn_core.trials.significance import Gap
 from gcn_core.trials.store import Store
 from gcn_core.trials.trial import Trial
@@ -38,7 +44,6 @@ from gcn_core.trials.workers import LOCAL, Workers
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 
-T = TypeVar("T")
 Steps = Generator["Diagnosis", None, "Diagnosis"]
 
 MOST_SEEDS = 100
@@ -119,12 +124,13 @@ def diagnose(
     task = cast(LabelTask, setup.task).to_choose()
     state = Diagnosis(config, task.metric, seeds, total=1, step="Propagating the features alone")
     yield state
+    workers.check()
     pace = pace_for(graph, setup.config, seeds, deadline - time.time(), workers)
     state = yield from _read_out(replace(state, seeds=pace.seeds), setup, task)
     task = replace(task, config=pace.config)
     with closing(Bench(graph, store, workers, pace.side_by_side, deadline)) as bench:
         state = yield from _investigate(state, bench, task)
-    lacks = [*pace.savings, *(["only some controls"] if bench.cut else [])]
+    lacks = [*pace.savings, "only some controls"] if bench.cut else pace.savings
     if lacks and state.summary != NO_TIME:
         note = f"Time cut this short: it had {', '.join(lacks)}. A larger budget is surer."
         state = replace(state, summary=f"{state.summary} {note}")
@@ -146,7 +152,8 @@ def _one_split(graph: Graph, config: Config) -> Setup:
 def _investigate(state: Diagnosis, bench: Bench, task: LabelTask) -> Steps:
     graph, config = bench.graph, task.config
     model, *basic = controls.plan(config)
-    basic += [] if ignores_graph(config) else [controls.without_graph(config)]
+    if not ignores_graph(config):
+        basic.append(controls.without_graph(config))
     shortcuts = _affordable(graph, controls.shortcuts(task))
     references = [*shortcuts, *_affordable(graph, controls.references(task))]
     further = [one for trial in (model, *basic) for one in trial.seeded(state.seeds)[1:]]
@@ -155,14 +162,15 @@ def _investigate(state: Diagnosis, bench: Bench, task: LabelTask) -> Steps:
     state, results = yield from trained(state, bench, trials, weighed)
     if not {model, *basic} <= {result.trial for result in results}:
         return replace(state, verdict="inconclusive", summary=NO_TIME)
-    own = [result for result in results if result.name == controls.MODEL]
+    own = tuple(result for result in results if result.name == controls.MODEL)
     state = yield from _read_layers(state, graph, own)
     state = _with_findings(state, findings.depth, findings.training_fit)
     if state.evidence.reads_graph:
         state = _with_findings(state, findings.no_graph)
+    yield (state := replace(state, step="Weighing the controls"))
     if state.evidence.shortcut:
         state = yield from _question_shortcut(state, bench, results)
-    if not state.squeeze:
+    if not suspects_bottleneck(state.evidence):
         state = yield from _follow_up(state, bench, config)
     state = _with_findings(state, findings.graph, findings.rival)
     verdict, summary, deciding = decide(state.evidence)
@@ -171,7 +179,7 @@ def _investigate(state: Diagnosis, bench: Bench, task: LabelTask) -> Steps:
 
 def trained(
     state: Diagnosis, bench: Bench, trials: Sequence[Trial], weighed: Sequence[Trial] = ()
-) -> Generator[Diagnosis, None, tuple[Diagnosis, list[Result]]]:
+) -> Generator[Diagnosis, None, tuple[Diagnosis, Results]]:
     """Add each of ``trials`` to the evidence as it ends."""
     before, shown = replace(state, total=state.total + len(trials)), None
     for results in bench.run(trials, weighed):
@@ -191,7 +199,7 @@ def _add(state: Diagnosis, bench: Bench, trial: Trial) -> Steps:
     return state
 
 
-def _question_shortcut(state: Diagnosis, bench: Bench, results: Sequence[Result]) -> Steps:
+def _question_shortcut(state: Diagnosis, bench: Bench, results: Results) -> Steps:
     """A virtual node gains. Is it the far inputs, and would depth or width have done as well?"""
     graph, shortcut = bench.graph, cast(Control, state.evidence.shortcut)
     runs = {
@@ -199,24 +207,15 @@ def _question_shortcut(state: Diagnosis, bench: Bench, results: Sequence[Result]
         for name in (controls.MODEL, shortcut.name)
     }
     state = replace(state, step="Shuffling the far inputs")
-    deaf = yield from _meanwhile(state, shuffled(runs[shortcut.name], shortcut))
+    deaf = yield from shuffled(runs[shortcut.name], shortcut, state)
     evidence = replace(state.evidence, controls=(*state.evidence.controls, deaf))
     state = replace(state, evidence=evidence)
-    if bottleneck(evidence):
+    if suspects_bottleneck(evidence):
         larger = _affordable(graph, controls.enlarged(shortcut.task.config))
         state, _ = yield from trained(state, bench, larger)
-    if not bottleneck(state.evidence):
+    if not has_bottleneck(state.evidence):
         return state
-    return replace(state, squeeze=(yield from _meanwhile(state, squeeze_of(runs))))
-
-
-def _meanwhile(state: Diagnosis, work: Generator[None, None, T]) -> Generator[Diagnosis, None, T]:
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            return end.value
-        yield state
+    return replace(state, squeeze=(yield from squeeze_of(runs, state)))
 
 
 def _follow_up(state: Diagnosis, bench: Bench, config: Config) -> Steps:
@@ -259,7 +258,7 @@ def _read_out(state: Diagnosis, setup: Setup, task: LabelTask) -> Steps:
     return _with_findings(state, findings.propagation)
 
 
-def _read_layers(state: Diagnosis, graph: Graph, results: list[Result]) -> Steps:
+def _read_layers(state: Diagnosis, graph: Graph, results: Results) -> Steps:
     state = replace(state, step="Measuring the layers")
     layers = []
     for run in (next(fit(graph, results[0].config)), *(result.run(graph) for result in results)):

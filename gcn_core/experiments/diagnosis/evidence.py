@@ -1,7 +1,7 @@
 """The controls of a diagnosis so far, and the comparisons between them that a verdict rests on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from gcn_core.experiments.diagnosis.controls import (
@@ -23,7 +23,7 @@ from gcn_core.experiments.diagnosis.controls import (
     Control,
 )
 from gcn_core.tasks.metrics import Metric
-from gcn_core.trials.significance import Gap
+from gcn_core.trials.significance import Gap, gap_between
 
 WORTHWHILE = 0.05
 """A difference too large to dismiss, and the least that a verdict calls a fault."""
@@ -174,5 +174,5 @@ def beats(first: Control, second: Control) -> bool:
         return False
     if first.over(second).clearly_above:
         return True
-    gaps = [first.over(replace(second, logits=(logits,))) for logits in second.logits]
+    gaps = [gap_between(first.task, first.resampled, seed[None]) for seed in second.resampled]
     return 2 * sum(gap.clearly_above and gap.size >= WORTHWHILE for gap in gaps) > len(gaps)

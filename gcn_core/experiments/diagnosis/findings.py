@@ -43,7 +43,8 @@ def gradients(untrained: pd.DataFrame, trained: pd.DataFrame) -> Finding:
         return Finding("gradients", "The gradients overflow, and cannot be measured.", {})
     first, last = start.iloc[0], start.iloc[-1]
     text = f"Before training, the gradient's norm is {first:.2g} in the first layer"
-    text += f" and {last:.2g} in the last" * (len(start) > 1)
+    if len(start) > 1:
+        text += f" and {last:.2g} in the last"
     text += f". At the best epoch it is {kept.iloc[0]:.2g} in the first."
     return _finding("gradients", text, first=first, last=last, first_trained=kept.iloc[0])
 
@@ -60,7 +61,7 @@ def propagation(evidence: Evidence) -> Finding:
         f"Propagation alone {effect} information: a linear probe scores {write(first.val)} on "
         "the inputs"
     )
-    if first is not peak is not last:
+    if peak not in (first, last):
         text += f", {write(peak.val)} at its best hop ({peak.depth})"
     text += f" and {write(last.val)} at hop {last.depth}."
     scores = {"inputs": first.val, "peak": peak.val, "peak_hop": peak.depth, "at_depth": last.val}

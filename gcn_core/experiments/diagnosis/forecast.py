@@ -18,11 +18,12 @@ from gcn_core.measures.smoothness import cosines
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import DATA_SETTINGS
 from gcn_core.system.shown import Shown
+from gcn_core.system.words import count_of
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.task import TRAIN, VAL
 from gcn_core.training.setup import Setup
 from gcn_core.trials.rivals import other_rivals
-from gcn_core.trials.runner import results_of
+from gcn_core.trials.runner import last_of, run_trials
 from gcn_core.trials.significance import standard_error
 from gcn_core.trials.store import RECENT
 from gcn_core.values.graph import Graph
@@ -88,7 +89,7 @@ class Forecast(Shown):
     @property
     def shape(self) -> str:
         """The graph's homophily, which only classes have, and its spectral gap."""
-        alike = f"Homophily is {self.homophily:.2f}. " * bool(np.isfinite(self.homophily))
+        alike = f"Homophily is {self.homophily:.2f}. " if np.isfinite(self.homophily) else ""
         blur = "the larger, the sooner hops blur the nodes"
         return f"{alike}The spectral gap is {self.spectral_gap:.3g}: {blur}."
 
@@ -123,10 +124,10 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
             linear.append(readout)
             if readout.depth in TREE_HOPS:
                 trial = replace(rival, config=rival.config.but(depth=readout.depth))
-                (result,) = yield from results_of(graph, [trial], state, RECENT)
+                (result,) = yield from last_of(run_trials(graph, [trial], RECENT), state)
                 trees.append(Control.of_probe(task, readout.depth, np.asarray(result.answers)))
-                state = replace(state, tree_rows=(*state.tree_rows, _row(task, trees[-1])))
-            row = _row(task, readout) | cosines(h[cases], known_labels)
+                state = replace(state, tree_rows=(*state.tree_rows, _row(trees[-1])))
+            row = _row(readout) | cosines(h[cases], known_labels)
             state = replace(
                 state, rows=(*state.rows, row | {"receptive_field": fields[readout.depth]})
             )
@@ -134,8 +135,8 @@ def forecast(graph: Graph, config: Config) -> Iterator[Forecast]:
         yield state
 
 
-def _row(task: NodeTask, readout: Control) -> dict[str, Any]:
-    margin = 2 * standard_error(task, readout.logits[0], task.cases["val"])
+def _row(readout: Control) -> dict[str, Any]:
+    margin = 2 * standard_error(readout.resampled)
     return {"hop": readout.depth, "train": readout.train, "val": readout.val, "margin": margin}
 
 
@@ -144,21 +145,19 @@ def _advised(
 ) -> Forecast:
     plain, sentence = _recommend(task, linear, "a linear probe")
     depth, top = plain, best(linear)
-    lead = best(trees).over(top)
-    if lead.clearly_above:
+    if by_trees := best(trees).over(top).clearly_above:
         depth, sentence = _recommend(task, trees, "boosted trees")
         sentence += (
             " That speaks for trees and is a lower bound for the modern recipe, which may gain "
             "from more layers. A linear probe, which speaks for plain GCNs, peaks lower, at "
-            f"{task.selector.write(top.val)}, with {plain} hop{'s' * (plain != 1)} enough."
+            f"{task.selector.write(top.val)}, with {count_of(plain, 'hop')} enough."
         )
     else:
         sentence += (
             " That speaks for plain recipes, such as GCN and SGC; trees do not clearly read more."
         )
     sentence += " This is an estimate; a search of trained models would test it."
-    state = replace(state, by_trees=lead.clearly_above)
-    return replace(state, best_depth=depth, plain_depth=plain, sentence=sentence)
+    return replace(state, best_depth=depth, plain_depth=plain, by_trees=by_trees, sentence=sentence)
 
 
 def _recommend(task: NodeTask, readouts: Sequence[Control], probe: str) -> tuple[int, str]:

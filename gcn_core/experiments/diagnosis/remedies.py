@@ -7,7 +7,7 @@ from dataclasses import replace
 from gcn_core.experiments.diagnosis.controls import (
     DEEPER,
     GRAPHLESS_TREES,
-    LONGER,
+    HARDER,
     MODERN,
     MODERN_SHORTCUT,
     REGULARISED,
@@ -21,15 +21,13 @@ from gcn_core.experiments.diagnosis.diagnose import Diagnosis, Remedy, trained
 from gcn_core.settings.presets import REMEDIES, for_same_data, presets_for
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.training import memory
-from gcn_core.trials.bench import Bench
-from gcn_core.trials.runner import seconds_for
+from gcn_core.trials.runner import Bench, how_many, seconds_for
 from gcn_core.trials.store import Store
 from gcn_core.trials.trial import Trial
 from gcn_core.trials.workers import LOCAL, Workers
 
 STAY, USE_MLP, KEEP = "Stay at two layers", "Use the MLP", "Keep your settings"
-OWN_MODEL = (DEEPER, LONGER, REGULARISED, SHORTCUT)
+OWN_MODEL = (DEEPER, HARDER, REGULARISED, SHORTCUT)
 """The controls that change one thing in the user's model."""
 SUITED: dict[str, tuple[str, ...]] = {
     # Keep early layers within reach, or slow the mixing.
@@ -82,9 +80,13 @@ def try_remedies(
     trials = [Trial(name, preset.but(depth=depth)) for name, preset in presets.items()]
     trials = [trial for trial in trials if trial.config != config]
     state = replace(diagnosis, done=0, total=0, advice="", remedies=rank(remedies))
-    seconds = sum(seconds_for(graph, trial.config) for trial in trials[-1:]) * len(trials)
-    largest = max((memory.needed(graph, trial.config) for trial in trials), default=0)
-    count = workers.count(seconds, largest, config.device)
+
+    def count() -> int:
+        configs = [trial.config for trial in trials]
+        return how_many(
+            graph, configs, workers, lambda: len(configs) * seconds_for(graph, configs[-1])
+        )
+
     seeded = [one for trial in trials for one in trial.seeded(state.seeds)]
     with closing(Bench(graph, store, workers, count)) as bench:
         for step in trained(state, bench, seeded):
@@ -119,7 +121,7 @@ def _advice(ranked: Sequence[Remedy], simple: Control) -> str:
             f"{action}: it scores {write(winner.val)} on validation data, against "
             f"{write(simple.val)} for {shallow} ({winner.gap})."
         )
-    recipe = ", with the standard GCN recipe" * (simple.name == STANDARD_SHALLOW)
+    recipe = ", with the standard GCN recipe" if simple.name == STANDARD_SHALLOW else ""
     return (
         f"{winner.name}{recipe}: it scores {write(winner.val)} on validation data, and nothing "
         f"tried clearly beats that. The best of the rest scores {write(runner_up.val)} "

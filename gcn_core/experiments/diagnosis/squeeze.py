@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,10 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.influence import influence
 from gcn_core.training.network import with_inputs_of
 from gcn_core.training.run import Run
+from gcn_core.trials.runner import last_of
 from gcn_core.values.features import Floats, Ints
+
+T = TypeVar("T")
 
 NEAR = 2
 """Hops. Any node beyond is far."""
@@ -32,7 +35,7 @@ class Squeeze:
     """For each edge, the share of the shortest paths among those nodes that cross it."""
 
 
-def shuffled(run: Run, shortcut: Control) -> Generator[None, None, Control]:
+def shuffled(run: Run, shortcut: Control, meanwhile: T) -> Generator[T, None, Control]:
     """The trained model's answers when the nodes far from a case have the inputs of random others.
 
     Each round serves one case of each component. Any left after the last keep their answers.
@@ -49,20 +52,20 @@ def shuffled(run: Run, shortcut: Control) -> Generator[None, None, Control]:
         donors = np.where(far, rng.permutation(graph.num_nodes), np.arange(graph.num_nodes))
         output = view.padded(with_inputs_of(view.compact, run.weights, donors))
         answers[cases[served]] = task.answer(output)[cases[served]]
-        yield None
+        yield meanwhile
     return replace(shortcut, name=SHUFFLED, logits=(answers,))
 
 
-def squeeze_of(runs: dict[str, Run]) -> Generator[None, None, Squeeze]:
+def squeeze_of(runs: dict[str, Run], meanwhile: T) -> Generator[T, None, Squeeze]:
     import networkx as nx  # It takes a moment.
 
     run = next(iter(runs.values()))
     task, tables = cast(LabelTask, run.task), {}
     nodes = task.nodes_of(np.random.default_rng(0).permutation(task.cases["val"])[:PROBED_NODES])
-    for name, one in runs.items() if "influence" in task.offers else ():
-        for so_far in influence(one.setup, one.weights, task.graph.ids[nodes].tolist()):
-            tables[name] = so_far
-            yield None
+    if "influence" in task.offers:
+        for name, one in runs.items():
+            steps = influence(one.setup, one.weights, task.graph.ids[nodes].tolist())
+            tables[name] = yield from last_of(steps, meanwhile)
     graph = run.setup.seen_by(nodes[0]).message_graph
     centre = nodes[np.bincount(graph.components)[graph.components[nodes]].argmax()]
     away = dijkstra(graph.matrix, False, centre, unweighted=True)

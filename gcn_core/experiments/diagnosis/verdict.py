@@ -1,11 +1,12 @@
 """From the controls' scores to one cause. Each rule has a suspect, a control and a gap."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from gcn_core.experiments.diagnosis.controls import (
+    HARDER,
     HUBLESS_DEEPER,
     HUBLESS_WIDER,
-    LONGER,
     REGULARISED,
     SHUFFLED,
     Control,
@@ -31,6 +32,7 @@ class Verdict(NamedTuple):
     deciding: Contrast
 
 
+Rule = Callable[[Evidence], Verdict | None]
 VERDICTS = (
     *("healthy", "over_smoothing", "failed_to_train", "overfitting"),
     *("too_shallow", "bottleneck", "weak_recipe", "graph_does_not_help", "inconclusive"),
@@ -39,8 +41,12 @@ VERDICTS = (
 
 def decide(evidence: Evidence) -> Verdict:
     """The first rule that holds."""
-    rules = (bottleneck, _useless_graph, fault, _too_shallow, _weak_recipe, _doubt)
-    return next(filter(None, (rule(evidence) for rule in rules)), None) or _healthy(evidence)
+    rules = (_bottleneck, _useless_graph, fault, _too_shallow, _weak_recipe, _doubt)
+    return _first(rules, evidence) or _healthy(evidence)
+
+
+def _first(rules: Iterable[Rule], evidence: Evidence) -> Verdict | None:
+    return next((verdict for rule in rules if (verdict := rule(evidence))), None)
 
 
 def has_dropped(evidence: Evidence) -> bool:
@@ -55,24 +61,35 @@ def fault(evidence: Evidence) -> Verdict | None:
     if not has_dropped(evidence):
         return _overfitting(evidence)
     rules = (_overflowed, _hops_blur, _stack_blurs, _timid_training, _no_fit, _overfitting)
-    return next(filter(None, (rule(evidence) for rule in rules)), None)
+    return _first(rules, evidence)
 
 
-def bottleneck(evidence: Evidence) -> Verdict | None:
-    """A virtual node gains; depth and width do not; and the gain needs the far inputs."""
-    shortcut, model, write = evidence.shortcut, evidence.model, evidence.metric.write
+def suspects_bottleneck(evidence: Evidence) -> bool:
+    """A virtual node gains; nothing else tried does; and the gain needs the far inputs."""
+    shortcut, model, lead = evidence.shortcut, evidence.model, evidence.metric.lead
     if not shortcut or not evidence.having(SHUFFLED):
+        return False
+    others = evidence.hubless, evidence.named(SHUFFLED)
+    return all(lead(one.val, model.val) < MOST * lead(shortcut.val, model.val) for one in others)
+
+
+def has_bottleneck(evidence: Evidence) -> bool:
+    """The suspicion stands after both a deeper and a wider model were tried."""
+    tried = evidence.having(HUBLESS_DEEPER) and evidence.having(HUBLESS_WIDER)
+    return bool(tried) and suspects_bottleneck(evidence)
+
+
+def _bottleneck(evidence: Evidence) -> Verdict | None:
+    shortcut, model, write = evidence.shortcut, evidence.model, evidence.metric.write
+    if not (shortcut and suspects_bottleneck(evidence)):
         return None
-    lead, other, deaf = evidence.metric.lead, evidence.hubless, evidence.named(SHUFFLED)
-    gain = lead(shortcut.val, model.val)
-    if max(lead(other.val, model.val), lead(deaf.val, model.val)) >= MOST * gain:
-        return None
-    if not (evidence.having(HUBLESS_DEEPER) and evidence.having(HUBLESS_WIDER)):
+    if not has_bottleneck(evidence):
         summary = (
             f"This may be a bottleneck: a virtual node lifts the score from {write(model.val)} to "
             f"{write(shortcut.val)}. It takes both a deeper and a wider model to tell."
         )
         return Verdict("inconclusive", summary, _contrast(shortcut, model))
+    other, deaf = evidence.hubless, evidence.named(SHUFFLED)
     summary = (
         f"What the model needs is lost on the way. It scores {write(model.val)}, and nothing "
         f"deeper or wider passes {write(other.val)}. A virtual node gives "
@@ -150,7 +167,7 @@ def _stack_blurs(evidence: Evidence) -> Verdict | None:
 
 def _timid_training(evidence: Evidence) -> Verdict | None:
     """The usual learning rate and epochs win back most of the drop."""
-    if not (harder := _cure(evidence, LONGER)):
+    if not (harder := _cure(evidence, HARDER)):
         return None
     config, write = harder.task.config, evidence.metric.write
     summary = (

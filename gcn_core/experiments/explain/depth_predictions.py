@@ -9,6 +9,7 @@ import numpy as np
 from gcn_core.settings.config import Config
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
+from gcn_core.trials.runner import last_of
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -37,8 +38,7 @@ def predict_at_depths(graph: Graph, config: Config, depths: Sequence[int]) -> It
     finished: tuple[Predictions, ...] = ()
     for depth in sorted(depths):
         so_far = AtDepths(finished, Progress(len(finished), len(depths), f"Training depth {depth}"))
-        for run in fit(graph, config.but(depth=depth)):  # noqa: B007
-            yield so_far
+        run = yield from last_of(fit(graph, config.but(depth=depth)), so_far)
         finished += (_predictions(run),)
     yield AtDepths(finished, Progress(len(depths), len(depths)))
 

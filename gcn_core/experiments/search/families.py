@@ -41,9 +41,9 @@ class Family:
     """A cheaper family whose score says whether this one is worth a start."""
 
     def first(self, graph: Graph, base: Config) -> Config:
-        given = {"edge_features": base.edge_features} if base.edge_features else {}
         config = for_same_data(self.preset, base).but(**self.start)
-        config = config.but(**given) if applies("edge_features", vars(config)) else config
+        if base.edge_features and applies("edge_features", vars(config)):
+            config = config.but(edge_features=base.edge_features)
         if applies("epochs", vars(config)) and not applies("hidden", vars(config)):
             rounds = max(FIRST_TREES // max(len(graph.label_names), 1), 10)
             return config.but(epochs=min(config.epochs, rounds))
@@ -72,10 +72,10 @@ def _beside(values: tuple[Any, ...], value: Any) -> tuple[tuple[Any, ...], tuple
 
 def _varies(name: str, graph: Graph, config: Config) -> bool:
     """Only word counts can be scaled in two sensible ways, and keys are followed in one."""
-    if graph.keyed and model_named(config.model).follows_keys and name == "feature_norm":
-        return False
     if name != "feature_norm":
         return True
+    if graph.keyed and model_named(config.model).follows_keys:
+        return False
     rows = task_named(config.task).row_normalises and config.inputs == "auto"
     return rows and like_word_counts(graph)
 

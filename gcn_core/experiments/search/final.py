@@ -67,13 +67,13 @@ def final_of(
         if result:
             results[result.trial] = result
         yield Progress(len(results), len(trials), "Training on everything")
+    # Time may have left some out. The winner's folds count, and each model that has all of those.
     done = [k for k, trial in enumerate(trials[:folds]) if trial in results]
-    each = (
-        [results.get(trials[start + k]) for k in done] for start in range(0, len(trials), folds)
-    )
+    each = [[trials[start + k] for k in done] for start in range(0, len(trials), folds)]
+    whole = [own for own in each if all(trial in results for trial in own)]
     with using_threads(1):
-        runs = [[r.run(graph) for r in own if r] for own in each if all(own)]
-        sound = (own for own in runs if own is runs[0] or all(run.predicts for run in own))
+        winner, *others = ([results[trial].run(graph) for trial in own] for own in whole)
+        sound = [winner, *(own for own in others if all(run.predicts for run in own))]
         members = [[Member(run.setup, run.weights) for run in own] for own in sound]
         final = Final.of(best.predictor, members, coverage)
     yield replace(best, refitted=final)

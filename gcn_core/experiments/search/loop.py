@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gcn_core.experiments.search.families import families_for
-from gcn_core.experiments.search.policy import Policy
+from gcn_core.experiments.search.policy import Choice, Policy
 from gcn_core.experiments.search.result import Search
 from gcn_core.settings.config import Config
 from gcn_core.system import machine
@@ -33,8 +33,6 @@ START_SHARE = 1 / 3
 """Of the budget, the most that a family's first model may take."""
 RESERVE = 0.03
 """Of the budget, for scoring the winner."""
-Choice = tuple[str, Config]
-"""A family, and one of its models."""
 
 
 class Limit(NamedTuple):
@@ -76,7 +74,7 @@ def search(
     """
     started, limit = time.time(), limit.checked()
     policy = Policy(task_named(base.task).of(graph, base).to_choose(), families_for(graph, base))
-    largest = max(memory.needed(graph, family.first(graph, base)) for family in policy.families)
+    largest = max(memory.needed(graph, config) for _, config in policy.starts.values())
     count = workers.count(limit.budget or limit.trials or 0, largest, base.device)
     room = machine.free_memory() / (1 if workers.scheduler else count)
     store = Store(folder, base) if folder else None
@@ -125,8 +123,11 @@ class _Dealer:
 
     def step(self) -> Searching:
         budget, trials = self.limit
-        done = (time.time() - self.started) / budget if budget else len(self.search.trials)
-        percent = round(100 * min(done / (trials or 1), 1))
+        if budget:
+            spent = (time.time() - self.started) / budget
+        else:
+            spent = len(self.search.trials) / (trials or 1)
+        percent = round(100 * min(spent, 1))
         tried = f"Models tried: {sum(bool(result.measures) for result in self.search.trials)}"
         return Searching(self.search, Progress(percent, 100, tried))
 

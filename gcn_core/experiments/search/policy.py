@@ -21,6 +21,8 @@ BASELINE_SHARE = 0.1
 """The least that the best family without the graph gets, so that a lead over it is a fair one."""
 STILL_IMPROVING = 0.7
 """A model whose best epoch lies past this share of its limit may gain from more."""
+Choice = tuple[str, Config]
+"""A family, and one of its models."""
 
 
 def error(result: Result) -> float:
@@ -36,6 +38,11 @@ def _improving(result: Result) -> bool:
 class Policy:
     task: Task
     families: Sequence[Family]
+
+    @cached_property
+    def starts(self) -> dict[Family, Choice]:
+        graph, base = self.task.graph, self.task.config
+        return {family: (family.name, family.first(graph, base)) for family in self.families}
 
     def ranked(self, results: Sequence[Result]) -> list[Result]:
         """Those with a score, the best first, and of equals the simplest."""
@@ -68,15 +75,14 @@ class Policy:
     def following(
         self,
         results: Sequence[Result],
-        pending: Collection[tuple[str, Config]],
+        pending: Collection[Choice],
         effort: Callable[[Result], float],
-    ) -> Iterator[tuple[str, Config]]:
+    ) -> Iterator[Choice]:
         """Models to try, with their families, in order of promise. Some were tried already.
 
         Every family gets its start. Effort then goes to each in proportion to its promise.
         """
-        graph, base = self.task.graph, self.task.config
-        starts = {family: (family.name, family.first(graph, base)) for family in self.families}
+        graph, starts = self.task.graph, self.starts
         yield from (start for family, start in starts.items() if not family.like)
         ranked = self.ranked(results)
         baseline = self.baseline(results)

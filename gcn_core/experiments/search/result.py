@@ -81,7 +81,7 @@ class Search(Shown):
         """The best model of each family."""
         metric, board = self.policy.task.selector, self.leaderboard.drop_duplicates("family")
         rows = [
-            [latex.text(family), str(depth), latex.score(val, spread, metric.share, not place)]
+            [latex.text(family), str(depth), latex.score(val, spread, metric.share, place == 0)]
             for place, (family, depth, val, spread, _) in enumerate(board.to_numpy())
         ]
         caption = f"Validation {metric.title}, with one standard error. The winner is in bold."
@@ -116,8 +116,11 @@ class Search(Shown):
         metric = task.selector
         part = "validation" if task.obstacle(run.tested[1]) else "test"
         score = run.score("test") if part == "test" else winner.val
-        depth = f" with {count_of(winner.depth, model_named(winner.config.model).step)}"
-        what = winner.name + depth * bool(winner.depth) + " (untrained)" * winner.untrained
+        what = winner.name
+        if winner.depth:
+            what += f" with {count_of(winner.depth, model_named(winner.config.model).step)}"
+        if winner.untrained:
+            what += " (untrained)"
         whose = "and if each fold chooses for itself, the" if run.earlier_folds else "whose"
         text = f"Best: {what}, {whose} {part} {metric.title} is {metric.write(score)}"
         if not any(trial.depth for trial in self.policy.ranked(self.trials)):

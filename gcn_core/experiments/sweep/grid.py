@@ -131,7 +131,7 @@ def estimate(
     total = sum(seconds(config.but(seed=0)) for config in pending)
     largest = max((memory.needed(graph, config) for config in pending), default=0)
     count = min(workers.count(total, largest, task.config.device), max(len(pending), 1))
-    expected = total / count + (count > 1) * WORTH_A_PROCESS
+    expected = total / count + WORTH_A_PROCESS if count > 1 else total
     reused = len(trials) - len(pending)
     return Sweep(task.metric, tuple(trials), (), reused, expected, count, task.cannot_choose)
 
@@ -153,12 +153,13 @@ def run_sweep(
     for results in run_trials(graph, ordered, store, workers, sweep.side_by_side):
         if results is not shown:
             own = [result for result in results if result.trial not in rivals]
-            sweep, shown = replace(sweep, finished=tuple(map(row, own))), results
             sweep = replace(
                 sweep,
+                finished=tuple(map(row, own)),
                 rivals=tuple(row(result) for result in results if result.trial in rivals),
                 fair_test=_fair_test(tasks[0], own),
             )
+            shown = results
         yield sweep
 
 

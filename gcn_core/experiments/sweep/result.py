@@ -114,10 +114,10 @@ class Sweep(Shown):
         part, title = ("val", "validation") if pd.isna(best["test"]) else ("test", "test")
         own = rows[(rows["variant"] == best["variant"]) & (rows["depth"] == best["depth"])]
         whose = "whose" if self.fair_test is None else "and if each fold chooses for itself, the"
-        so_far = " so far" * (self.progress.share < 1)
+        so_far = " so far" if self.progress.share < 1 else ""
+        variant = best["variant"] if own["epoch"].any() else f"{best['variant']} (untrained)"
         text = (
-            f"Best on validation{so_far}: depth {best['depth']} with "
-            f"{best['variant']}{' (untrained)' * (not own['epoch'].any())}, {whose} {title} "
+            f"Best on validation{so_far}: depth {best['depth']} with {variant}, {whose} {title} "
             f"{metric.title} is {metric.write(best[part])}"
         )
         graphless = pd.DataFrame([*self.baseline.to_dict("records"), *self.rivals], columns=COLUMNS)
@@ -133,7 +133,7 @@ class Sweep(Shown):
         done, splits = self.summary["seeds"], len({cell.split for cell in self.cells})
         most = int(done.max()) if len(done) else len({cell.config.seed for cell in self.cells})
         seeds = (f"{done.min()} to " if done.nunique() > 1 else "") + count_of(most, "seed")
-        return seeds + f" on each of {splits} splits" * (splits > 1)
+        return f"{seeds} on each of {splits} splits" if splits > 1 else seeds
 
     def to_latex(self) -> str:
         """Test scores, with a row for each variant and a column for each depth."""
@@ -153,9 +153,10 @@ class Sweep(Shown):
         graphless = self.baseline["test"]
         level = latex.score(graphless.mean(), graphless.std(), metric.share, False)
         rows.append([self.baseline_title, rf"\multicolumn{{{len(depths)}}}{{c}}{{{level}}}"])
-        spread = "as mean and standard deviation " * (len(graphless) > 1)
+        spread = "as mean and standard deviation " if len(graphless) > 1 else ""
+        title = f"{metric.title} (%)" if metric.share else metric.title
         caption = (
-            f"Test {metric.title}{' (%)' * metric.share} by depth, {spread}over {self.repeats}. "
+            f"Test {title} by depth, {spread}over {self.repeats}. "
             "The best on validation data is in bold."
         )
         return latex.table(["Model / depth", *map(str, depths)], rows, caption)
