@@ -93,6 +93,11 @@ def test_stopping_a_sweep_ends_its_processes(graph):
     assert helpers() == []
 
 
+def test_a_new_process_takes_its_graph_before_it_imports_torch():
+    code = "import sys, gcn_core.trials.handover; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_a_killed_search_leaves_no_process_behind():
     code = """
 import gcn_core, gcn_core.trials.workers as workers

@@ -1,19 +1,20 @@
 """Where many trainings run: here, in local processes beside this one, or on Dask."""
 
-import math
 import os
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
 from typing import Any
 
+import cloudpickle
 import torch
-from joblib.externals.loky import ProcessPoolExecutor, process_executor
+from joblib.externals.loky import ProcessPoolExecutor
 
 from gcn_core.nn import devices
 from gcn_core.system import machine
 from gcn_core.system.errors import InputError
 from gcn_core.training.threads import using_threads
+from gcn_core.trials import handover
 from gcn_core.trials.conduct import conduct
 from gcn_core.trials.result import Result
 from gcn_core.trials.trial import Trial
@@ -98,11 +99,12 @@ def _here(trial: Trial, graph: Graph, threads: int) -> Endings:
 
 def _locally(graph: Graph, deal: Deal, processes: int, threads: int) -> Endings:
     """This thread works too, so results appear while the processes start."""
+    packed = bytearray(cloudpickle.dumps(portable(graph)) if processes else b"")
     # Unlike multiprocessing, loky does not run the caller's script again in each process.
     pool = processes and ProcessPoolExecutor(
         processes,
-        initializer=_receive,
-        initargs=(portable(graph), os.getpid()),
+        initializer=handover.receive,
+        initargs=(packed, os.getpid()),
         env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     )
     running: dict[Future[Result], Trial] = {}
@@ -112,6 +114,7 @@ def _locally(graph: Graph, deal: Deal, processes: int, threads: int) -> Endings:
             yield replace(future.result(), trial=running.pop(future))
         while pool and len(running) < processes and (trial := deal(True)):
             running[pool.submit(_carry_out_received, trial)] = trial
+            packed.clear()  # The first trial has started all the processes.
 
     try:
         while (own := deal(False)) or running:
@@ -130,15 +133,5 @@ def _locally(graph: Graph, deal: Deal, processes: int, threads: int) -> Endings:
             pool.shutdown(kill_workers=True)
 
 
-_received: list[Graph] = []
-
-
-def _receive(graph: Graph, parent: int) -> None:
-    machine.end_with(parent)
-    _received.append(graph)
-    # loky takes 300 MB of growth for a leak, and would spend seconds on starting the process anew.
-    vars(process_executor)["_MAX_MEMORY_LEAK_SIZE"] = math.inf
-
-
 def _carry_out_received(trial: Trial) -> Result:
-    return carry_out(trial, _received[0])
+    return carry_out(trial, handover.received[0])
