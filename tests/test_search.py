@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import time
 from dataclasses import replace
@@ -132,12 +133,22 @@ def test_the_command_repeats_a_winner_that_names_a_rare_class(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("name", "settings"), [("karate", {"task": "link"}), ("shop", {}), ("rings", {"folds": 3})]
+    ("name", "settings", "rival"),
+    [
+        ("karate", {"task": "link"}, None),  # Its first two families both read the graph.
+        ("shop", {}, "popularity, with only ids to go on"),
+        ("rings", {"folds": 3}, "majority class"),
+    ],
 )
-def test_each_task_has_a_list_whose_moves_are_valid(name, settings):
+def test_each_task_has_a_list_whose_moves_are_valid(name, settings, rival):
     graph = gcn_core.load(name)
     result = gcn_core.search(graph, trials=2, **settings)
-    assert "without the graph" in result.sentence or not result.policy.baseline(result.trials)
+    score = result.policy.task.selector.write(result.best.score("test"))
+    ending = rf", against \S+ for the best model without the graph \({rival}\): .+" if rival else ""
+    assert result.best_depth > 0
+    assert re.fullmatch(
+        rf"Best: {result.winner.name} with .+ is {score}{ending}\.", result.sentence
+    )
     assert len(result.predictions())
     for family in result.policy.families:
         first = family.first(graph, result.policy.task.config)
