@@ -114,7 +114,8 @@ if __name__ == "__main__":
     parser = parser_for(__doc__, PARTS)
     parser.add_argument("--seeds", type=int, default=argparse.SUPPRESS)
     parser.add_argument("--resume", action="store_true", dest="cache", help="keep and reuse runs")
-    given = vars(parser.parse_args()) | {"progress": sys.stderr.isatty()}
+    parser.set_defaults(progress=sys.stderr.isatty())
+    given = vars(parser.parse_args())
     try:
         for part in given.pop("parts"):
             PARTS[part](given)
