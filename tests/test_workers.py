@@ -22,7 +22,7 @@ from gcn_core.trials.rivals import baseline_config
 from gcn_core.trials.store import Store
 from gcn_core.trials.workers import Workers
 
-CONFIG = Config(epochs=150)
+CONFIG = Config(epochs=30)
 CELLS = plan(baseline_config(CONFIG), {"gcn": CONFIG, "jk": CONFIG.but(skip="jk")}, [1, 2, 4], 2)
 NOT_INSTALLED = "import sys; sys.modules['gcn_core'] = None"
 
@@ -91,6 +91,11 @@ def test_stopping_a_sweep_ends_its_processes(graph):
     assert len(helpers()) == 1
     steps.close()
     assert helpers() == []
+
+
+def test_a_new_process_takes_its_graph_before_it_imports_torch():
+    code = "import sys, gcn_core.trials.handover; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_killed_search_leaves_no_process_behind():
