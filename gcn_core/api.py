@@ -105,8 +105,7 @@ def sweep(
     configs = configs or {preset or _sweep.name_of(base.model): base}
     baseline, count = baseline_config(base), _sweep.split_count(graph, base, splits)
     trials = _sweep.plan(baseline, configs, depths, seeds, edge_noise, noise_kind, count)
-    store = Store(user_folder("cells")) if cache else None
-    steps = _sweep.run_sweep(graph, trials, store, Workers(scheduler))
+    steps = _sweep.run_sweep(graph, trials, _store(cache), Workers(scheduler))
     start = next(steps)
     title = f"sweep of about {start.estimate:,.0f} s, {count_of(start.reused, 'run')} reused"
     return follow(steps, progress, title)
@@ -130,7 +129,7 @@ def search(
     ``scheduler`` is as for ``sweep``.
     """
     base = _configure(graph, None, settings)
-    own = ["model"] * isinstance(base.model, OwnLayer)
+    own = ["model"] if isinstance(base.model, OwnLayer) else []
     if chosen := sorted(settings.keys() - {*SEARCH_SETTINGS, *own}):
         raise InputError(f"The search chooses {chosen[0]} itself. Leave it out.")
     limit, folder = _search.Limit(budget, trials), user_folder("cells") if cache else None
@@ -177,7 +176,7 @@ def diagnose(
     With ``remedies``, also try those that suit the cause, and rank them on validation data. The
     verdict comes within ``budget`` seconds. ``cache`` and ``scheduler`` are as for ``sweep``.
     """
-    store, workers = Store(user_folder("cells")) if cache else None, Workers(scheduler)
+    store, workers = _store(cache), Workers(scheduler)
     config = _configure(graph, preset, settings)
     steps = _diagnosis.diagnose(graph, config, seeds, budget, store, workers)
     found = follow(steps, progress, "diagnosis")
@@ -191,6 +190,10 @@ def replay(run: Run) -> pd.DataFrame:
     table = finish(by_epoch.by_epoch(by_epoch.again(run)))
     assert table is not None
     return table
+
+
+def _store(cache: bool) -> Store | None:
+    return Store(user_folder("cells")) if cache else None
 
 
 def _configure(graph: Graph, preset: str | None, settings: dict[str, Any]) -> Config:

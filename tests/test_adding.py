@@ -81,6 +81,7 @@ def test_a_new_node_gets_links_through_its_first_ones():
     new = run.read(edges=pd.DataFrame({"source": "new", "target": ["4", "10"]}), add=True)
     assert run.predict(new, top=1)[["source", "target"]].to_numpy().tolist() == [["new", "0"]]
     assert {*run.explain("new", "0", new)["name"]} == {"4", "10"}
+    assert {*run.predict(new, id=0)["source"]} == {"0"}
 
 
 def test_a_few_odd_rows_are_named_and_held_to_training_s_mean(files):

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from hypothesis import strategies as st
 
 import gcn_core
 from gcn_core import Config
-from gcn_core.nn.compiled import kernels, products, steps
+from gcn_core.nn.compiled import kernels, products, simd, steps
 from gcn_core.nn.layers import GraphConv
 from gcn_core.settings.config import applies, choices
 from gcn_core.settings.presets import configure
@@ -166,6 +168,20 @@ def test_kernels_for_different_widths_share_no_name_in_the_cache():
     assert len({kernel.py_func.__qualname__ for kernel in made}) == len(made)
 
 
+@pytest.mark.parametrize("module", [simd, kernels], ids=["simd", "kernels"])
+def test_an_edit_to_what_all_kernels_share_changes_their_name_in_the_cache(
+    module, tmp_path, monkeypatch
+):
+    def cached_as(source):
+        (copy := tmp_path / "copy.py").write_bytes(source)
+        monkeypatch.setattr(module, "__file__", str(copy))
+        gather, _ = products.sparse_products.__wrapped__(16)
+        return gather._cache._impl.filename_base
+
+    source = Path(module.__file__).read_bytes()
+    assert cached_as(source) == cached_as(source) != cached_as(source + b"LANES = 8")
+
+
 def test_a_layer_without_a_compiled_step_stays_plain():
     class Own(GraphConv):
         pass
@@ -203,18 +219,25 @@ def test_epoch_zero_waits_for_no_kernel(monkeypatch):
     assert asked
 
 
-@pytest.mark.parametrize("kernel", ["drop", "cross_entropy", "adam"])
-def test_a_kernel_that_fails_leaves_exactly_the_plain_run_and_one_notice(kernel, monkeypatch):
+@pytest.mark.parametrize(
+    ("task", "kernel"),
+    [
+        *(("node", kernel) for kernel in ("drop", "cross_entropy", "adam")),
+        *(("recommend", kernel) for kernel in ("bpr", "adam", "best_unseen")),
+    ],
+)
+def test_a_kernel_that_fails_leaves_exactly_the_plain_run_and_one_notice(task, kernel, monkeypatch):
     def full_disk(*arguments):
-        raise OSError(f"No space left to cache {kernel}")
+        raise OSError(f"No space left to cache {kernel} for {task}")
 
-    graph = random_graph(0, True, False)
+    graph = random_graph(0, True, False) if task == "node" else gcn_core.load("shop")
+    train = partial(gcn_core.train, graph, epochs=5, weight_decay=5e-4)
     monkeypatch.setattr(kernels, kernel, full_disk)
     with pytest.warns(UserWarning, match="plain layers.*No space") as notices:
-        first, second = (gcn_core.train(graph, epochs=5) for _ in range(2))
+        first, second = train(), train()
     assert len(notices) == 1
     monkeypatch.setattr(backends, "_twin", lambda learner: "")
-    assert first.epochs == second.epochs == gcn_core.train(graph, epochs=5).epochs
+    assert first.epochs == second.epochs == train().epochs
 
 
 def test_training_works_with_numba_turned_off_or_with_nowhere_to_cache():

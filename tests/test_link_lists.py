@@ -55,7 +55,8 @@ def test_a_contest_equals_counting(seed):
 def test_walks_are_their_definitions(small, monkeypatch):
     monkeypatch.setattr(walks, "SMALL", small)
     graph = nx.gnm_random_graph(30, 70, seed=1)
-    table = walks.Walks(links_of(graph), 5).table(np.flatnonzero(np.triu(np.ones((30, 30)), 1)))
+    every_pair = np.flatnonzero(np.triu(np.ones((30, 30)), 1))
+    table = walks.WalkCounts(links_of(graph), 5).table(every_pair)
     a, b = np.divmod(table.keys, 30)
     pairs, matrix = list(zip(a, b, strict=True)), nx.to_numpy_array(graph, range(30))
     step = matrix / matrix.sum(1, keepdims=True).clip(1)
@@ -146,6 +147,14 @@ def test_a_column_of_types_says_which_kinds_link():
     )
     listed = gcn_core.train(graph, model="neighbours").predictions()
     assert (listed[["source", "target"]].astype(int) % 3 == 1).any(axis=1).all()
+
+
+def test_a_pair_with_an_unknown_end_is_refused_and_not_left_without_reasons():
+    run = gcn_core.train(gcn_core.load("karate"), task="link", model="neighbours")
+    with pytest.raises(gcn_core.InputError, match="no node 'nobody'"):
+        run.explain("0", "nobody")
+    pairs = run.read(edges=pd.DataFrame({"source": "0", "target": ["33", "nobody"]}))
+    assert {*run.explain("0", graph=pairs)["of"]} == {"33"}
 
 
 def test_one_node_s_links_come_with_the_neighbours_behind_them(clustered, tmp_path, capsys):

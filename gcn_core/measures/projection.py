@@ -63,7 +63,8 @@ def _number_line(values: Floats) -> Floats:
     values = np.where(np.isfinite(values), values, np.nan).astype(float)
     low, high = np.nanquantile(values, [0.005, 0.995]) if np.isfinite(values).any() else (0, 0)
     across = (2 * values - low - high) / (high - low or 1)
-    return np.c_[across, np.random.default_rng(0).uniform(-0.4, 0.4, len(values)) + 0 * across]
+    heights = np.random.default_rng(0).uniform(-0.4, 0.4, len(values))
+    return np.c_[across, np.where(np.isnan(across), np.nan, heights)]
 
 
 def linear_layout(h: Floats) -> Floats:

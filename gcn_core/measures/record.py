@@ -1,7 +1,7 @@
 """Turn activations into a ``Trace``, one layer at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -95,37 +95,26 @@ def assemble(
     layers: Sequence[Recorded], graph: Graph, epoch: int | None = None, notes: Sequence[str] = ()
 ) -> Trace:
     table = pd.DataFrame([{"layer": k, **layer.row} for k, layer in enumerate(layers)])
+    notes = list(notes)
     if (table["width"] > KEPT_WIDTH).any():
-        notes = (
-            *notes,
+        notes.append(
             f"Layers wider than {KEPT_WIDTH} are drawn, and their effective rank is taken, after "
-            "a seeded random projection to that width.",
+            "a seeded random projection to that width."
         )
     ids, y, number = graph.ids, graph.y, graph.number
     if len(ids) > KEPT_ROWS:
-        notes = (
-            *notes,
-            f"Measures cover all {len(ids):,} rows; pictures are of a fixed sample of them.",
+        notes.append(
+            f"Measures cover all {len(ids):,} rows; pictures are of a fixed sample of them."
         )
         rows = sample(len(ids), KEPT_ROWS)
         ids, y = ids[rows], None if y is None else y[rows]
         number = None if number is None else number[rows]
     if graph.outcome:
         group = "band of the label" if number is not None else "rarest tag"
-        notes = (*notes, f"Here a class is all that share their {group}.")
+        notes.append(f"Here a class is all that share their {group}.")
     activations = tuple(layer.sampled().activations for layer in layers)
-    return Trace(
-        table,
-        activations,
-        ids,
-        y,
-        graph.classes,
-        epoch,
-        tuple(notes),
-        False,
-        graph.num_nodes,
-        number,
-    )
+    trace = Trace(table, activations, ids, y, graph.classes, epoch, tuple(notes))
+    return replace(trace, total=graph.num_nodes, number=number)
 
 
 def mean_layers(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -141,7 +130,8 @@ def in_plain_words(trace: Trace) -> str:
     if len(broken := layers[layers["zero_rows"].isna()]):
         return f"The values explode: from {broken['name'].iloc[0]} on they are too large to hold."
     inner = layers.iloc[1:-1] if len(layers) > 2 else layers.iloc[1:]
-    collapsed, start = inner[inner["collapsed"]], "The values explode. " * _explodes(layers)
+    collapsed = inner[inner["collapsed"]]
+    start = "The values explode. " if _explodes(layers) else ""
     noun = "hidden layer" if len(layers) > 2 else "layer"
     if collapsed.empty or (len(layers) == 2 and trace.number is not None):
         return f"{start}No {noun} has collapsed: {what} stay apart."
@@ -177,12 +167,10 @@ def describe(layers: pd.DataFrame, trace: Trace | None = None) -> str:
                 f"{last['different_class_cosine']:.3f} between {several})"
             )
     count = int(layers["collapsed"].sum())
-    finding = f"no {'hidden ' * bool(count)}layer has collapsed"
+    finding = "no hidden layer has collapsed" if count else "no layer has collapsed"
     if len(collapsed):
-        first = collapsed["name"].iloc[0]
-        finding = (
-            f"{count} of {count_of(len(layers) - 1, 'layer')} collapsed, the first being {first}"
-        )
+        first, total = collapsed["name"].iloc[0], count_of(len(layers) - 1, "layer")
+        finding = f"{count} of {total} collapsed, the first being {first}"
     if _explodes(layers):
         longest = layers["mean_length"].max()
         finding = f"values explode, to rows of length {longest:.1g}, and {finding}"

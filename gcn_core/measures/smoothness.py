@@ -1,4 +1,4 @@
-"""How alike the rows of one layer are. ``docs/measures.md`` gives the formulas.
+"""How alike the rows of one layer are.
 
 All sums are in float64: in float32 the mean cosine of a collapsed layer comes out above 1. They
 run over all nodes, a block of rows at a time, so that a large layer is never copied whole.
@@ -35,6 +35,11 @@ def _blocks(h: Matrix, beside: int = 0) -> Iterator[tuple[slice, Matrix]]:
 
 def _rows(h: Matrix, rows: slice) -> Matrix:
     return h if rows.stop - rows.start >= h.shape[0] else h[rows]
+
+
+def _times(operator: sp.csr_array, h: Matrix) -> Matrix:
+    """In the type of ``h``, of which scipy would otherwise make a copy."""
+    return operator.astype(np.result_type(h.dtype, np.float32), copy=False) @ h
 
 
 def _row_dots(a: Matrix, b: Matrix) -> Floats:
@@ -108,9 +113,7 @@ def dirichlet_energy(h: Matrix, operator: sp.csr_array) -> float:
     """tr(Hᵀ(I − Â)H) / ‖H‖². Without the division it would measure shrinking, not smoothing."""
     norm = agreement = 0.0
     for rows, block in _blocks(h):
-        neighbours = (
-            _rows(operator, rows).astype(np.result_type(h.dtype, np.float32), copy=False) @ h
-        )
+        neighbours = _times(_rows(operator, rows), h)
         norm += _row_dots(block, block).sum()
         agreement += _row_dots(block, neighbours).sum()
     return max(1 - float(agreement / norm), 0.0) if norm else np.nan
@@ -130,8 +133,7 @@ def mad(h: Matrix, operator: sp.csr_array) -> float:
         scales = inverse[part.indices] * (part.indices != own)
         weights = sp.csr_array((scales, part.indices, part.indptr), part.shape)
         sizes = (weights > 0).sum(axis=1) * (inverse[rows] > 0)
-        weights = weights.astype(np.result_type(h.dtype, np.float32), copy=False)
-        sums = _row_dots(block, weights @ h) * inverse[rows]
+        sums = _row_dots(block, _times(weights, h)) * inverse[rows]
         total += (sums[sizes > 0] / sizes[sizes > 0]).sum()
         count += np.count_nonzero(sizes)
     return float(np.clip(1 - total / count, 0, 2)) if count else np.nan

@@ -58,7 +58,16 @@ def propagate(h: Tensor, adjacency: Adjacency) -> Tensor:
 
 
 def _first_or_all(config: Config, blocks: int) -> list[float]:
-    return [config.weight_decay] + [config.weight_decay * (config.decay_on == "all")] * (blocks - 1)
+    later = config.weight_decay if config.decay_on == "all" else 0.0
+    return [config.weight_decay] + [later] * (blocks - 1)
+
+
+def _every_layer(config: Config, graph: Graph) -> Footprint:
+    return Footprint(max(config.depth, 1))
+
+
+def no_layer(config: Config, graph: Graph) -> Footprint:
+    return Footprint(layers=0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,9 +106,7 @@ class Model:
     """Whether it is a stack of ``GraphConv``, which kernels can train and the MLP can imitate."""
     decays: Callable[[Config, int], list[float]] = _first_or_all
     """The weight decay of each of so many blocks."""
-    footprint: Callable[[Config, Graph], Footprint] = lambda config, graph: Footprint(
-        max(config.depth, 1)
-    )
+    footprint: Callable[[Config, Graph], Footprint] = _every_layer
 
     @property
     def layered(self) -> bool:

@@ -32,7 +32,7 @@ WIDEST = 4096
 MIXED = 48
 """The columns that ``mix`` takes at a time. It suits most numbers of attention heads."""
 LONGEST_REACH = 16
-_drawing = threading.Lock()
+_lending = threading.Lock()
 
 
 class Own(nn.Module):
@@ -58,7 +58,8 @@ class Own(nn.Module):
             if getattr(part, "cached", False) is True:
                 vars(part)["cached"] = False
         self.takes = {*inspect.signature(self.layer.forward).parameters}
-        self.takes -= set() if weighted else {"edge_weight"}
+        if not weighted:
+            self.takes.discard("edge_weight")
         self.reads_initial = "x_0" in self.takes
         lazy = any(map(nn.parameter.is_lazy, chain(self.parameters(), self.buffers())))
         if "edge_attr" in self.takes and edge_width:
@@ -128,7 +129,7 @@ class Own(nn.Module):
         source = torch.cuda.default_generators[device.index] if device.type == "cuda" else None
         generator = source or torch.default_generator
         seed = int(self.rng.integers(2**63)) if self.training else 0
-        with _drawing:
+        with _lending:
             state = generator.get_state()
             try:
                 generator.manual_seed(seed)
@@ -149,10 +150,10 @@ def blocks(own: OwnLayer, traits: "Traits", whole: Place) -> Iterator[Block]:
         sizes, rng = (place.inputs, place.outputs), place.init.rng
         return Own(own, *sizes, rng, place.weighted, place.edge_width, traits.reach)
 
-    if "x_0" in traits.takes:  # Such a layer keeps the width, so dense ones stand around it.
-        head = applies("dense_head", vars(whole.config))
-        whole = whole._replace(config=whole.config.but(dense_head=True)) if head else whole
-    if whole.inputs > WIDEST or "x_0" in traits.takes:
+    keeps_width = "x_0" in traits.takes  # So dense layers stand around it.
+    if keeps_width and applies("dense_head", vars(whole.config)):
+        whole = whole._replace(config=whole.config.but(dense_head=True))
+    if whole.inputs > WIDEST or keeps_width:
         yield dense("embedding", whole, whole.inputs, whole.config.hidden, relu=True)
         whole = whole._replace(inputs=whole.config.hidden)
     # Not in place: the layer may need its own output for its gradient.
@@ -178,7 +179,8 @@ def footprint(config: Config, graph: Graph) -> Footprint:
     """PyG's layers make a message for each edge, and many do so before they narrow the input."""
     width = graph.spec.width or graph.num_nodes
     width = width if width <= WIDEST else config.hidden
-    return Footprint(max(config.depth, 1), 1, width, 2 * config.hidden, 3 * width)
+    layers, kept = max(config.depth, 1), 2 * config.hidden
+    return Footprint(layers, extra_weights=1, passing=width, kept=kept, by_node=3 * width)
 
 
 class Traits(NamedTuple):

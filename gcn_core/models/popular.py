@@ -1,6 +1,6 @@
 """The items that most users had lately."""
 
-from gcn_core.models.model import Footprint, Model
+from gcn_core.models.model import Model, no_layer
 
 MODEL = Model(
     title="popularity model",
@@ -8,5 +8,5 @@ MODEL = Model(
     learner="popular",
     reads_graph=False,
     reads_weights=False,
-    footprint=lambda config, graph: Footprint(layers=0),
+    footprint=no_layer,
 )

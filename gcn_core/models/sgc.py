@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gcn_core.models.model import Footprint, Model, Place
+from gcn_core.models.model import Model, Place, no_layer
 from gcn_core.nn.encoder import Block
 from gcn_core.nn.layers import GraphConv
 
@@ -17,5 +17,5 @@ MODEL = Model(
     step="hop",
     blocks=blocks,
     propagates_first=True,
-    footprint=lambda config, graph: Footprint(layers=0),
+    footprint=no_layer,
 )

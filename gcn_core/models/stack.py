@@ -30,7 +30,8 @@ def stack(
         head = config.dense_head or jumps or whole.batched
         # I belongs between hidden layers, even if the features or classes happen to be as many.
         outer = replace(init, scheme="glorot") if init.scheme == "identity" else init
-        for number in range(1, config.depth + head):
+        hidden_layers = config.depth if head else config.depth - 1
+        for number in range(1, hidden_layers + 1):
             # The first layer changes the width, so no skip can go around it.
             skip, start = (config.skip, init) if number > 1 else ("none", outer)
             yield Block(
@@ -43,11 +44,11 @@ def stack(
                 residual=skip == "residual",
             )
             width = config.hidden
-        last = (
-            GraphConv(width * (config.depth if jumps else 1), whole.outputs, outer, hops=0)
-            if head
-            else step(whole._replace(inputs=width, init=outer, last=True))
-        )
+        last: nn.Module
+        if head:
+            last = GraphConv(width * config.depth if jumps else width, whole.outputs, outer, hops=0)
+        else:
+            last = step(whole._replace(inputs=width, init=outer, last=True))
         yield Block("output", last, Dropout(config.dropout, init.rng), reads_all=jumps)
 
     return blocks

@@ -18,7 +18,7 @@ def _footprint(config: Config, graph: Graph) -> Footprint:
     """Each column is held once for all nodes, and for the training nodes in float64 too."""
     if graph.keyed:
         return Footprint(layers=0, by_node=4 * WIDEST * graph.num_cases // graph.num_nodes)
-    ways = 1 + (graph.directed or config.directions == "apart")
+    ways = 2 if graph.directed or config.directions == "apart" else 1
     own = min(graph.spec.width or WIDEST, WIDEST)
     own += width(graph, config.edge_features)
     return Footprint(layers=0, by_node=3 * own * (2 + ways * (1 + len(summarised(config.depth)))))

@@ -59,10 +59,8 @@ class Adjacency:
         _, member, sizes = np.unique(group, return_inverse=True, return_counts=True)
         order = np.argsort(group, kind="stable")
         starts = np.searchsorted(node[order], np.arange(graph.num_nodes + 1))
-        pattern, share = (
-            Pattern(starts, neighbour[order], graph.num_nodes),
-            1 / sizes[member[order]],
-        )
+        pattern = Pattern(starts, neighbour[order], graph.num_nodes)
+        share = 1 / sizes[member[order]]
         return cls(_normalised(pattern, share, "none"), share, relations=relation[order])
 
     @classmethod
@@ -158,13 +156,10 @@ class Adjacency:
             sender, relation = np.divmod(distinct, 1 << 32)
             read = (sender[:, None] * bases + np.arange(bases)).ravel().astype(np.int32)
             starts = np.arange(len(distinct) + 1) * bases
-            self._routes[bases] = Routes(
-                pattern.index(relation),
-                Pattern(starts, read, self.size * bases, pattern.device),
-                Sparse(
-                    replace(pattern, columns=message, width=len(distinct)), self.operator.values
-                ),
-            )
+            mixing = Pattern(starts, read, self.size * bases, pattern.device)
+            delivery = replace(pattern, columns=message, width=len(distinct))
+            values = self.operator.values
+            self._routes[bases] = Routes(pattern.index(relation), mixing, Sparse(delivery, values))
         return self._routes[bases]
 
 

@@ -16,7 +16,7 @@ class Dropout(nn.Module):
 
     def __init__(self, p: float, rng: np.random.Generator) -> None:
         super().__init__()
-        self.threshold = max(round(p * 256), p > 0)
+        self.threshold = max(round(p * 256), 1) if p else 0
         self.scale = 256 / (256 - self.threshold)
         self.rng = rng
 

@@ -116,3 +116,7 @@ class PairNorm(nn.Module):
     def forward(self, h: Tensor) -> Tensor:
         centred = h - h.mean(0)
         return centred * (centred.square().sum() / len(h) + self.eps).rsqrt()
+
+
+OVER_NODES = (nn.BatchNorm1d, PairNorm)
+"""The normalisations that make each row depend on all the others."""

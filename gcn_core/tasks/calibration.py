@@ -31,11 +31,13 @@ class Calibration(NamedTuple):
         known, actual = ~np.isnan(actual), np.nan_to_num(actual)
 
         def loss(x: Floats) -> tuple[float, Floats]:
-            chances = _chances(x[0] * odds + x[1:], exclusive).clip(1e-15, 1 - 1e-15)
+            scale, shifts = x[0], x[1:]
+            chances = _chances(scale * odds + shifts, exclusive).clip(1e-15, 1 - 1e-15)
             each = actual * np.log(chances)
             if not exclusive:
                 each += known * (1 - actual) * np.log1p(-chances)
-            errors, away = known * (chances - actual), np.r_[(x[0] - 1) / 5, x[1:]]
+            # How far each is from its prior, in standard deviations. The scale's is 5.
+            errors, away = known * (chances - actual), np.r_[(scale - 1) / 5, shifts]
             slope = np.r_[(errors * odds).sum() + away[0] / 5, errors.sum(axis=0) + away[1:]]
             return away @ away / 2 - each.sum(), slope
 

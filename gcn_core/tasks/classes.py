@@ -48,6 +48,7 @@ class Classes(Target):
 
     @cached_property
     def ranks(self) -> bool:
+        """Whether the validation part can score a ranking: there are two classes, both in it."""
         return len(self.names) == 2 == len(np.unique(self.y[self.cases["val"]]))
 
     @cached_property
@@ -60,7 +61,7 @@ class Classes(Target):
 
     @property
     def metrics(self) -> Sequence[str]:
-        return _OF_CLASSES + _OF_RANKS * (len(self.names) == 2)
+        return _OF_CLASSES + _OF_RANKS if len(self.names) == 2 else _OF_CLASSES
 
     @cached_property
     def metric(self) -> str:
@@ -111,7 +112,8 @@ class Classes(Target):
 
     def problems(self, cases: Ints) -> Iterator[Problem]:
         present = np.unique(self.y[cases])
-        yield Problem(self.y[cases], self.matrix(cases)[1], present[len(present) == 2 :])
+        outputs = present[1:] if len(present) == 2 else present  # One logit tells two apart.
+        yield Problem(self.y[cases], self.matrix(cases)[1], outputs)
 
     def expected(self, answers: Answers) -> Floats:
         return softmax(answers.astype(np.float64), axis=1)

@@ -227,6 +227,7 @@ class LabelTask(Task):
         split = np.array([*PARTS, ""])[self.split.parts]
         split[tested] = "test"
         table = self._named(self.graph, expected, predictor, request.threshold)
+        # The truth follows the id, the prediction, and what tells how sure that is.
         place = 2 + len({"confidence", "set", "low", "high"} & {*table.columns[:4]})
         table.insert(place, "label", per_example(self.graph, self.graph.labels())[: len(table)])
         table.insert(place + 1, "split", split[: len(table)])
@@ -264,8 +265,9 @@ class LabelTask(Task):
     ) -> pd.DataFrame:
         expected = expected[: self.count(graph)]
         table = self.target.table(expected, threshold)
-        for k, (name, column) in enumerate(predictor.covering(expected).items()):
-            table.insert(1 + ("confidence" in table) + k, name, column)
+        first = 2 if "confidence" in table else 1
+        for place, (name, column) in enumerate(predictor.covering(expected).items(), first):
+            table.insert(place, name, column)
         table.insert(0, "id", self.ids(graph)[: len(table)])
         return with_keys(table, graph)
 

@@ -48,7 +48,7 @@ class Number(Target):
         y = self._trained
         if y.min() < 0 or _skewness(y) < HEAVY:
             return None
-        shift = float(y[y > 0].min()) * (y.min() == 0)
+        shift = float(y[y > 0].min()) if y.min() == 0 else 0.0
         return shift if abs(_skewness(np.log(shift + y))) < HEAVY else None
 
     def _levelled(self, y: Floats) -> Floats:
@@ -67,7 +67,7 @@ class Number(Target):
 
     @property
     def metrics(self) -> Sequence[str]:
-        return ("r2", "mae", "rmse") + ("r2_log",) * (self.shift is not None)
+        return ("r2", "mae", "rmse") if self.shift is None else ("r2", "mae", "rmse", "r2_log")
 
     @property
     def metric(self) -> str:

@@ -23,7 +23,7 @@ def by_class(y: Ints, own: Ints | None, config: Config) -> Split:
             train = min(config.per_class, max(size - 2, 1))
             val = (size - train + 2) // 3
         else:
-            train = max(round(0.6 * size), 1) - (size == 3)
+            train = 1 if size <= 3 else round(0.6 * size)
             val = (size - train + 1) // 2
         parts[members] = np.repeat([TRAIN, VAL, TEST], [train, val, size - train - val])
     if config.split == "per-class":
@@ -37,23 +37,19 @@ def split_column(graph: Graph, config: Config) -> str:
 
 
 def named(split: Split, graph: Graph, config: Config) -> Split:
-    column = split_column(graph, config)
-    name = (
-        split.name.replace(" by class", ", balanced over the label")
-        if graph.outcome
-        else split.name
-    )
-    return split._replace(name=f"by {column!r}" if column else name)
+    if column := split_column(graph, config):
+        return split._replace(name=f"by {column!r}")
+    if graph.outcome:
+        return split._replace(name=split.name.replace(" by class", ", balanced over the label"))
+    return split
 
 
 def folds(y: Ints, config: Config) -> list[Split]:
     """Stratified folds. Each is the test part once, and the next one then validates."""
-    rng, count = np.random.default_rng(config.split_seed), config.folds
-    dealt = np.concatenate(_shuffled_classes(y, y >= 0, rng))
-    if len(dealt) < count:
-        raise InputError(f"{len(dealt)} labelled graphs cannot fill {count} folds. Lower folds.")
-    fold = np.full(len(y), -1)
-    fold[dealt] = np.arange(len(dealt)) % count
+    count, labelled = config.folds, np.count_nonzero(y >= 0)
+    if labelled < count:
+        raise InputError(f"{labelled} labelled graphs cannot fill {count} folds. Lower folds.")
+    fold = _dealt(y, count, config.split_seed)
     return [
         Split(
             np.select([fold < 0, fold == k, fold == (k + 1) % count], [-1, TEST, VAL], TRAIN),
@@ -65,13 +61,20 @@ def folds(y: Ints, config: Config) -> list[Split]:
 
 def every_label(y: Ints, count: int, seed: int) -> list[Split]:
     """Stratified folds without a test part. Each validates once, while the others train."""
-    dealt = np.concatenate(_shuffled_classes(y, y >= 0, np.random.default_rng(seed)))
-    fold, count = np.full(len(y), -1), min(count, len(dealt))
-    fold[dealt] = np.arange(len(dealt)) % count
+    count = min(count, int(np.count_nonzero(y >= 0)))
+    fold = _dealt(y, count, seed)
     return [
         Split(np.select([fold < 0, fold == k], [-1, VAL], TRAIN), f"final fold {k + 1}")
         for k in range(count)
     ]
+
+
+def _dealt(y: Ints, count: int, seed: int) -> Ints:
+    """Each labelled case's fold, dealt like cards, class after class; −1 for the others."""
+    cases = np.concatenate(_shuffled_classes(y, y >= 0, np.random.default_rng(seed)))
+    fold = np.full(len(y), -1)
+    fold[cases] = np.arange(len(cases)) % count
+    return fold
 
 
 def rotations(split: Split, y: Ints, count: int) -> list[Split]:

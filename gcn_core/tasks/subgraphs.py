@@ -4,13 +4,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gcn_core.loading.notes import listed
 from gcn_core.loading.options import several
-from gcn_core.loading.summary import RARE
 from gcn_core.system.errors import InputError
 from gcn_core.values.edge_table import EdgeTable
 from gcn_core.values.features import Floats, Ints
@@ -28,6 +26,15 @@ def contains(sorted_keys: Ints, keys: Ints) -> NDArray[np.bool]:
     return sorted_keys[np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)] == keys
 
 
+def rows_of(graph: Graph) -> EdgeTable:
+    """The file's rows or, for a graph that kept none, its triples or its edges as they stand."""
+    if graph.rows is not None:
+        return graph.rows
+    if graph.triples is not None:
+        return EdgeTable(graph.triples[:2], relation=graph.triples[2])
+    return EdgeTable(graph.edges, graph.weights)
+
+
 def without_pairs(graph: Graph, sorted_keys: Ints) -> Graph:
     """The graph without any edge between these pairs, in either direction or of any type."""
     n = graph.num_nodes
@@ -39,7 +46,9 @@ def known_before(graph: Graph, moment: float) -> Graph:
     if (rows := graph.rows) is None:
         return graph
     hidden = np.zeros(len(rows), bool) if rows.times is None else rows.times >= moment
-    return with_rows(graph, rows[~(hidden if rows.held_out is None else hidden | rows.held_out)])
+    if rows.held_out is not None:
+        hidden |= rows.held_out
+    return with_rows(graph, rows[~hidden])
 
 
 def at_training(graph: Graph) -> Graph:
@@ -96,9 +105,8 @@ def without_relations(graph: Graph, text: str) -> Graph:
         triples = np.asarray(graph.triples)
         typed = graph.rows is not None and graph.rows.relation is not None
         rows = graph.arcs if typed else EdgeTable(triples[:2], relation=triples[2])
-        return with_rows(
-            graph, rows[~np.isin(np.asarray(rows.relation) % len(graph.relations), codes)]
-        )
+        skipped = np.isin(np.asarray(rows.relation) % len(graph.relations), codes)
+        return with_rows(graph, rows[~skipped])
 
     return shared(graph, "without relations", codes, view)
 
@@ -115,7 +123,7 @@ def _until(graph: Graph, end: float) -> Graph:
     when = np.fmax(*dates[rows.ends])
     if rows.times is not None and graph.plain:
         when = np.where(np.isnan(rows.times), when, rows.times)
-    view, born = with_rows(graph, rows[~(when > end)]), ~(dates > end)
+    view, born = with_rows(graph, rows[~(when > end)]), ~(dates > end)  # NaN is never later.
     if born.all():
         return view
     present = born | (np.bincount(view.edges.ravel(), minlength=len(born)) > 0)
@@ -161,20 +169,6 @@ def only_loops(graph: Graph) -> Graph:
     loops = np.tile(np.arange(graph.num_nodes), (2, 1))
     typed = None if graph.triples is None else EdgeTable(loops, relation=0 * loops[0])
     return with_edges(replace(graph, rows=None), EdgeTable(loops), typed)
-
-
-def with_relations_of(known: Graph, graph: Graph) -> Graph:
-    """``graph`` with its relations numbered as in ``known``; new ones join the rare group."""
-    if graph.triples is None:
-        raise InputError("The model was trained on typed edges. Name their column (--relation).")
-    codes = pd.Index(known.relations).get_indexer(graph.relations)
-    if RARE in known.relations:
-        codes[codes < 0] = known.relations.index(RARE)
-    if (codes < 0).any():
-        new = graph.relations[int(codes.argmin())]
-        raise InputError(f"The model was not trained on edges of the type {new!r}. Train it anew.")
-    triples = np.unique(np.vstack([graph.triples[:2], codes[graph.triples[2]]]), axis=1)
-    return replace(graph, triples=triples, relations=known.relations)
 
 
 def pooling(graph: Graph, how: str) -> sp.csr_array:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,11 @@ from gcn_core.values.features import Floats, Ints
 from gcn_core.values.outcome import Outcome
 
 LIKELY = 0.5
+
+
+def _varies(y: Floats) -> Any:
+    """For one tag's column, or for each: whether some cases have the tag and others lack it."""
+    return (y == 0).any(axis=0) & (y == 1).any(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +51,8 @@ class Tags(Target):
     @cached_property
     def _base(self) -> Floats:
         """With class weights, having a tag and lacking it count alike."""
-        return (logit(self._shares) * (not self.config.class_weights)).astype(np.float32)
+        odds = logit(self._shares).astype(np.float32)
+        return np.zeros_like(odds) if self.config.class_weights else odds
 
     @property
     def metrics(self) -> Sequence[str]:
@@ -83,7 +89,7 @@ class Tags(Target):
     def _each(self, answers: Answers, cases: Ints, metric: str) -> Floats:
         measure, scores = metric_named(metric).measure, np.full(len(self.names), np.nan)
         for k, (y, ranks) in enumerate(zip(self.y[cases].T.copy(), answers.T.copy(), strict=True)):
-            if (y == 0).any() and (y == 1).any():
+            if _varies(y):
                 scores[k] = measure(y[y >= 0] == 1, ranks[y >= 0])
         return scores
 
@@ -105,7 +111,7 @@ class Tags(Target):
     def problems(self, cases: Ints) -> Iterator[Problem]:
         weights = self._weights(cases)
         for k, y in enumerate(self.y[cases].T):
-            if (y == 0).any() and (y == 1).any():
+            if _varies(y):
                 yield Problem((y == 1).astype(int), weights[:, k], np.array([k]))
 
     def expected(self, answers: Answers) -> Floats:
@@ -118,9 +124,8 @@ class Tags(Target):
         return answers + (other._base - self._base)
 
     def obstacle(self, cases: Ints) -> str:
-        y = self.y[cases]
-        varied = (y == 0).any(axis=0) & (y == 1).any(axis=0)
-        return "" if varied.any() else f"has no tag that some {self.unit} have and others lack"
+        varied = _varies(self.y[cases]).any()
+        return "" if varied else f"has no tag that some {self.unit} have and others lack"
 
     def threshold(self, chances: Floats, cases: Ints) -> float | None:
         """One for all tags, with the best F1 over all of them."""
@@ -141,7 +146,7 @@ class Tags(Target):
     def warnings(self, tested: Tested, threshold: float | None, stopped: bool) -> Iterator[str]:
         yield from super().warnings(tested, threshold, stopped)
         y = self.y[tested[1]]
-        absent = np.flatnonzero(~((y == 0).any(axis=0) & (y == 1).any(axis=0)))
+        absent = np.flatnonzero(~_varies(y))
         if len(y) and len(absent):
             yield (
                 f"The test scores leave out {len(absent)} of the tags, which no test case has or "

@@ -1,7 +1,8 @@
 """What every task provides. Nothing outside this folder tests a task's name or class."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
@@ -75,6 +76,18 @@ class Request(NamedTuple):
     top: int | None = None
     of: str | None = None
     id: str | None = None
+
+    def check(self, options: Collection[str], task: str) -> None:
+        """Refuse what cannot act on the task of that name, or does not go together."""
+        for name, value in self._asdict().items():
+            if value is not None and name not in options:
+                raise InputError(f"{name} has no effect with task={task}. Leave it out.")
+        if self.top is not None and not 1 <= self.top <= 100_000:
+            raise InputError(f"top must be from 1 to 100,000, not {self.top}.")
+        if self.top is None and self.of is not None:
+            raise InputError("of says what top ranks for, and needs that.")
+        if self.top is not None and self.threshold is not None:
+            raise InputError("A ranked list has no threshold. Give top or threshold.")
 
 
 class Split(NamedTuple):
@@ -270,7 +283,7 @@ class Task(ABC):
 
     def _shuffled(self, rows: Ints, rng: np.random.Generator) -> Iterator[tuple[Ints, float]]:
         """``rows`` in batches of nearly equal size, each with its ``Batch.share``."""
-        count = -(-len(rows) // self.config.batch_size)
+        count = math.ceil(len(rows) / self.config.batch_size)
         for number, batch in enumerate(np.array_split(rng.permutation(rows), count), 1):
             yield batch, number / count
 

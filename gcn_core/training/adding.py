@@ -1,5 +1,6 @@
 """New nodes, edges and labels, joined to the graph that a model was trained on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from warnings import warn
@@ -13,6 +14,7 @@ from gcn_core.loading.notes import listed
 from gcn_core.loading.summary import RARE
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
+from gcn_core.tasks.subgraphs import rows_of
 from gcn_core.tasks.task import Task
 from gcn_core.training.joining import stacked
 from gcn_core.values.edge_table import EdgeTable
@@ -61,7 +63,7 @@ def _with_labels(new: Graph, trained: Graph) -> Graph:
         y = np.where(y < 0, pd.Index(trained.classes).get_indexer(words.str.removesuffix(".0")), y)
     else:
         outcome = replace(trained.outcome, values=_values(words, trained.outcome))
-        y = outcome.known - 1
+        y = np.where(outcome.known, 0, -1)
     if (unknown := given & (y < 0)).any():
         warn(
             f"The model knows no label {listed(words[unknown].unique())}. Those count as blank.",
@@ -83,20 +85,20 @@ def added(trained: Graph, new: Graph, hops: int | None = None) -> Graph:
 
     With ``hops``, only what the answers for its cases depend on, if they reach that far.
     """
-    twins, old = trained.ids.get_indexer(new.ids), _rows(trained)
+    twins, old = trained.ids.get_indexer(new.ids), rows_of(trained)
     kept = np.arange(trained.num_nodes)
     if hops is not None:
         old = old[_rows_near(trained, twins[: new.num_cases], twins, hops)]
         kept = np.union1d(old.ends, twins[twins >= 0])
+    # From here on, old nodes count among ``kept``. A twin is the old node with a new node's id.
     twins = np.where(twins >= 0, kept.searchsorted(twins), -1)
     rest = np.setdiff1d(np.arange(len(kept)), twins)
     place = np.empty(len(kept), int)
     place[twins[twins >= 0]] = np.flatnonzero(twins >= 0)
     place[rest] = new.num_nodes + np.arange(len(rest))
     own = (twins < 0) | _described(new, trained)
-    described = np.r_[
-        np.where(own, np.arange(new.num_nodes), new.num_nodes + twins), new.num_nodes + rest
-    ]
+    of_new = np.where(own, np.arange(new.num_nodes), new.num_nodes + twins)
+    described = np.r_[of_new, new.num_nodes + rest]
     part = replace(trained, attributes=trained.attributes and _some(trained.attributes, kept))
     needed = bool((twins[: new.num_cases] < 0).any()) and not trained.read_for
     graph = Graph(
@@ -120,26 +122,18 @@ def _some(attributes: Attributes, rows: Ints) -> Attributes:
     return replace(attributes, numbers=attributes.numbers[rows], text=text)
 
 
-def _rows(graph: Graph) -> EdgeTable:
-    if graph.rows is not None:
-        return graph.rows
-    if graph.triples is not None:
-        return EdgeTable(graph.triples[:2], relation=graph.triples[2])
-    return EdgeTable(graph.edges, graph.weights)
-
-
 def _rows_near(graph: Graph, asked: Ints, named: Ints, hops: int) -> Ints:
     """Every row of each node within reach, so that its degree is right too."""
-    ends = _rows(graph).ends
+    ends = rows_of(graph).ends
 
     def incidence() -> sp.csr_array:
         places = ends.ravel(), np.tile(np.arange(ends.shape[1], dtype=np.int32), 2)
         return sp.csr_array((np.ones(ends.size, bool), places), (graph.num_nodes, ends.shape[1]))
 
-    rows_of, nodes = shared(graph, "incidence", (), incidence), asked[asked >= 0]
+    rows_at, nodes = shared(graph, "incidence", (), incidence), asked[asked >= 0]
     for _ in range(hops):
-        nodes = np.union1d(ends[:, rows_of[nodes].indices], np.r_[nodes, named[named >= 0]])
-    return np.unique(rows_of[nodes].indices)
+        nodes = np.union1d(ends[:, rows_at[nodes].indices], np.r_[nodes, named[named >= 0]])
+    return np.unique(rows_at[nodes].indices)
 
 
 def _described(new: Graph, trained: Graph) -> NDArray[np.bool]:
@@ -157,7 +151,7 @@ def _described(new: Graph, trained: Graph) -> NDArray[np.bool]:
 
 def _like(old: EdgeTable, new: Graph, trained: Graph) -> EdgeTable:
     """The new rows, with the columns and the codes that the old ones have."""
-    own = _rows(new)
+    own = rows_of(new)
     rows = EdgeTable(own.ends)
     if old.weights is not None:
         rows = replace(rows, weights=np.ones(len(own)) if own.weights is None else own.weights)
@@ -167,13 +161,13 @@ def _like(old: EdgeTable, new: Graph, trained: Graph) -> EdgeTable:
 
 
 def with_edge_columns_of(trained: Graph, new: Graph) -> Graph:
-    rows = replace(_rows(new), values=_edge_values(trained, new))
+    rows = replace(rows_of(new), values=_edge_values(trained, new))
     return replace(new, rows=rows, edge_columns=trained.edge_columns)
 
 
 def _edge_values(trained: Graph, new: Graph) -> Floats:
     """Those of the new rows, in the columns and the codes of training."""
-    values = np.full((len(trained.edge_columns), len(_rows(new))), np.nan)
+    values = np.full((len(trained.edge_columns), len(rows_of(new))), np.nan)
     given = {column.name: (column, own) for column, own in new.edge_values}
     for row, column in zip(values, trained.edge_columns, strict=True):
         if column.name not in given:
@@ -185,19 +179,33 @@ def _edge_values(trained: Graph, new: Graph) -> Floats:
     return values
 
 
+def with_relations_of(trained: Graph, new: Graph) -> Graph:
+    """``new`` with its relations numbered as in training."""
+    if new.triples is None:
+        raise InputError("The model was trained on typed edges. Name their column (--relation).")
+    codes = _relation_codes(trained, new.relations)
+    triples = np.unique(np.vstack([new.triples[:2], codes[new.triples[2]]]), axis=1)
+    return replace(new, triples=triples, relations=trained.relations)
+
+
 def _relations(rows: EdgeTable, new: Graph, trained: Graph) -> Ints:
     if not len(rows):
         return np.zeros(0, int)
-    names = new.relations or [new.only_relation]
+    codes = _relation_codes(trained, new.relations or [new.only_relation])
+    return codes[np.zeros(len(rows), int) if rows.relation is None else rows.relation]
+
+
+def _relation_codes(trained: Graph, names: Sequence[str]) -> Ints:
+    """An unknown relation joins the rare group, if training had one."""
     codes = pd.Index(trained.relations).get_indexer(names)
     if RARE in trained.relations:
         codes[codes < 0] = trained.relations.index(RARE)
     if (codes < 0).any():
         raise InputError(
-            f"The new edges need one of the types of training, {listed(trained.relations)}, and "
-            f"not {names[int(codes.argmin())]!r}."
+            f"The model was not trained on edges of the type {names[int(codes.argmin())]!r}. Give "
+            f"each edge one of {listed(trained.relations)}, or train it anew."
         )
-    return codes[np.zeros(len(rows), int) if rows.relation is None else rows.relation]
+    return codes
 
 
 def with_newer_labels(task: LabelTask, new: Graph, both: Graph) -> LabelTask:

@@ -39,7 +39,8 @@ def fastest(learner: Learner) -> Learner:
     try:
         return resolve_name(f"gcn_core.training.{twin}")(learner)  # numba takes a moment to load.
     except Exception as error:  # Numba fails in many ways: turned off, no cache, another LLVM.
-        _notify(f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")
+        first_line = str(error).strip().partition("\n")[0]
+        _notify(f"{type(error).__name__}: {first_line}")
         return learner
 
 

@@ -30,6 +30,10 @@ class Bag(NamedTuple):
     share: float = 1.0
     calibration: Calibration = Calibration()
 
+    def describe(self) -> str:
+        setup = self.members[0].setup
+        return f"{self.share:.0%} {setup.model.title} of depth {setup.config.depth}"
+
 
 @dataclass(frozen=True, eq=False)
 class Final:
@@ -47,20 +51,17 @@ class Final:
         cls, evaluated: Predictor, models: Sequence[Sequence[Member]], coverage: float | None
     ) -> "Final":
         """All ``models`` must have held the same folds out."""
-        final = cls(
-            evaluated, tuple(Bag(tuple(members)) for members in models), Calibration(), Rule()
-        )
+        plain = tuple(Bag(tuple(members)) for members in models)
+        final = cls(evaluated, plain, Calibration(), Rule())
         if "pairs" in evaluated.task.offers:
             return final
         target, cases = final._labels.target, final._held_out
-        raw = [final._out_of_fold(bag) for bag in final.bags]
+        raw = [final._out_of_fold(bag) for bag in plain]
         calibrations = [target.calibration(one, cases) for one in raw]
         each = [c.applied(one, target.exclusive) for c, one in zip(calibrations, raw, strict=True)]
         shares = shares_of(each, target.actual(cases)).tolist()
         mixed = np.tensordot(shares, each, 1)
-        bags = (
-            Bag(b.members, s, c) for b, s, c in zip(final.bags, shares, calibrations, strict=True)
-        )
+        bags = map(Bag, (bag.members for bag in plain), shares, calibrations)
         calibration = target.calibration(mixed, cases) if max(shares) < 1 else Calibration()
         rule = Rule(target.rule(calibration.applied(mixed, target.exclusive), cases))
         return cls(evaluated, tuple(bag for bag in bags if bag.share), calibration, rule, coverage)
@@ -108,7 +109,7 @@ class Final:
 
     @cached_property
     def _honest(self) -> Floats:
-        """For the cases that were ``_held_out``."""
+        """What is expected of the ``_held_out`` cases, by trainings that did not see them."""
         return self._mixed([self._out_of_fold(bag) for bag in self.bags])
 
     @cached_property
@@ -158,11 +159,7 @@ class Final:
     def describe(self) -> str:
         if "pairs" in self.task.offers:
             return f"The final model learnt from all edges. {HELD_OUT}"
-        named = [
-            f"{bag.share:.0%} {setup.model.title} of depth {setup.config.depth}"
-            for bag in self.bags
-            for setup in [bag.members[0].setup]
-        ]
+        named = [bag.describe() for bag in self.bags]
         text = (
             f"The final model learnt from all {np.count_nonzero(self._labels.y >= 0):,} labels, as "
             f"the mean of {len(self.bags[0].members)} trainings that each held a fold out"

@@ -31,7 +31,8 @@ class Fused(Network):
     def __init__(self, plain: Network) -> None:
         """Take over from ``plain``, which is left as it was if a kernel fails to compile."""
         setup, rng = plain.setup, plain.rng
-        super().__init__(setup, rng, model := deepcopy(plain.model, {id(rng): rng}))
+        model = deepcopy(plain.model, {id(rng): rng})  # Its dropout goes on with the run's draws.
+        super().__init__(setup, rng, model)
         self.parameters = Parameters(model.blocks, self.task.decays(len(model.blocks)))
         self.input = _input(self.x)
         targets = self.task.targets if self.task.row_loss == "cross_entropy" else {}
@@ -42,6 +43,7 @@ class Fused(Network):
         """Where a layer is too small to share out, a second thread trains one step ahead."""
         self.ahead: Future[list[float]] | None = None
         shown, self.shown = model, self.parameters
+        """What is validated and copied. With a ``pool``, that is one step behind."""
         if threads > 1 and size < SHARED_OUT and size * self.config.depth >= WORTH_A_THREAD:
             self.pool, threads, shown = ThreadPoolExecutor(1), 1, deepcopy(plain.model)
             self.shown = Parameters(shown.blocks, self.task.decays(len(model.blocks)))

@@ -5,6 +5,7 @@ It draws the batches that ``Network`` would, and so follows it up to rounding.
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -45,19 +46,26 @@ class FusedEmbeddings(Network):
         super().__init__(plain.setup, plain.rng, plain.model)
         ((self.name, start),) = self.state.items()
         rows, width = len(start), kernels.padded_size(self.config.hidden)
-        self.values, self.slope, *self.moments, self.decay, self.d_sum, self.sum, self.spare = (
-            kernels.zeros(rows, width) for _ in range(8)
-        )
+        zeros = partial(kernels.zeros, rows, width)
+        self.values, self.slope, self.decay = zeros(), zeros(), zeros()
+        self.moments = zeros(), zeros()
+        self.sum, self.d_sum, self.spare = zeros(), zeros(), zeros()
         self.values[:, : self.config.hidden] = start.numpy()
         self.rows, self.steps = np.arange(rows, dtype=np.uint32), 0
         self.gather = products.sparse_products(products.lanes_for(width))[0]
         overlaps = torch.get_num_threads() > 1 and self.setup.graph.num_edges <= LONGEST_AHEAD
         self.pool = ThreadPoolExecutor(1) if overlaps else None
         self.ahead: Future[list[float]] | None = None
+        self._compile()
         self._summed(self.adjacency.operator, self.values, self.sum)
-        kernels.bpr(self.sum, np.zeros((3, 0), np.int64), 1.0, self.d_sum)
         self._show()
-        self.evaluate()  # If a kernel cannot be compiled, that must show here.
+
+    def _compile(self) -> None:
+        """Call the kernels on no rows, so that one that cannot be compiled fails here."""
+        none, flat = np.zeros(0, np.int64), self.values.ravel()[:0]
+        kernels.bpr(self.sum, none.reshape(3, 0), 1.0, self.d_sum)
+        kernels.adam(flat, flat, flat, flat, flat, self.config.lr, 1)
+        kernels.best_unseen(self.sum[:0], none, none, self.sum[:0], none.reshape(0, 1))
 
     def train(self) -> Iterator[float]:
         if self.pool:
@@ -102,12 +110,12 @@ class FusedEmbeddings(Network):
         self.output = torch.from_numpy(self.sum[:, :width] / np.float32(self.config.depth + 1))
 
     def infer(self) -> Iterator[float]:
-        yield 1.0
+        yield 1.0  # Each step leaves the output up to date.
 
     def evaluate(self) -> Epoch:
         users = self.setup.graph.users
         ranker = _Ranker(self.output[:users], self.output[users:])
-        with using_threads(torch.get_num_threads() - bool(self.pool)):
+        with using_threads(torch.get_num_threads() - (1 if self.pool else 0)):
             return self.task.judged(self.output, self.task.answer(ranker, ("train", "val")))
 
     def weights(self) -> Weights:

@@ -1,6 +1,7 @@
 """From a graph to the matrix that a model's first layer reads."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -53,7 +54,7 @@ class Inputs:
         columns = chosen(graph, config.edge_features)
         return cls(source, norm, spec, ids, columns, FeatureSpec.fit(summaries(graph, columns)))
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Of the matrix's columns, unless they are ids."""
         return [*self.spec.names, *self.edge_spec.names]
@@ -69,7 +70,8 @@ class Inputs:
     def matrix(self, graph: Graph) -> Matrix:
         if self.edge_spec.width:
             summarised = self.edge_spec.standardise(self._of_edges(graph))
-            return beside(*([self._columns(graph)] if self.spec.width else []), summarised)
+            own = [self._columns(graph)] if self.spec.width else []
+            return beside(*own, summarised)
         if self.source == "ids":
             return self._one_hot(graph.ids, graph.keyed)
         if self.source == "ids and features":
@@ -80,7 +82,8 @@ class Inputs:
     def unscaled(self, graph: Graph) -> Matrix:
         """The columns of ``names``, in the user's units."""
         own = [self._of_nodes(graph)] if self.spec.width else []
-        return beside(*own, *([self._of_edges(graph)] if self.edge_spec.width else []))
+        summarised = [self._of_edges(graph)] if self.edge_spec.width else []
+        return beside(*own, *summarised)
 
     def _of_edges(self, graph: Graph) -> Matrix:
         return self.edge_spec.encode(summaries(graph, self.edge_columns))
@@ -110,17 +113,12 @@ class Inputs:
         if self.source == "edges":
             return of_edges
         scaled = sum(column.kind == "number" for column in self.spec.numbers)
-        treatment = {
-            "row": "row-normalised",
-            "standard": f"{scaled:,} standardised"
-            if scaled
-            else "none dense enough to standardise",
-            "none": "left as they are",
-        }
+        standardised = f"{scaled:,} standardised" if scaled else "none dense enough to standardise"
+        treatment = {"row": "row-normalised", "standard": standardised, "none": "left as they are"}
         kind = "structural features" if self.source == "structure" else "features"
-        ids = "one-hot ids and " * ("ids" in self.source)
+        ids = "one-hot ids and " if "ids" in self.source else ""
         text = f"{ids}{self.spec.width:,} {kind}, {treatment[self.norm]}"
-        return text + f", and {of_edges}" * bool(self.edge_spec.width)
+        return f"{text}, and {of_edges}" if self.edge_spec.width else text
 
     def _one_hot(self, ids: pd.Index, keyed: bool = False) -> sp.csr_array:
         """A new row of related tables has no vector of its own, and is known by its keys."""
@@ -132,6 +130,7 @@ class Inputs:
                 f"the {len(new):,} new nodes, such as {', '.join(new[:3])}. Train on the new "
                 "graph, or with node features or with inputs=structure, which serve any node."
             )
+        # One row more, of zeros, is where an unknown id's −1 points.
         rows = sp.eye_array(len(self.ids) + 1, len(self.ids), dtype=np.float32, format="csr")[known]
         return rows if self.learnt is None else rows[:, self.learnt]
 

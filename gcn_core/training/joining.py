@@ -22,8 +22,9 @@ def joined(trained: Graph, new: Graph) -> Graph:
     old_at, kinds, order = ids.get_indexer(trained.ids), [], []
     for name, span in new.spans.items():
         earlier = np.arange(trained.num_nodes)[trained.spans[name]]
-        order += [np.arange(span.start, span.stop), new.num_nodes + earlier[old_at[earlier] < 0]]
-        kinds.append(Kind(name, size := len(order[-2]) + len(order[-1]), size))
+        only_old = new.num_nodes + earlier[old_at[earlier] < 0]
+        order.append(np.r_[np.arange(span.start, span.stop), only_old])
+        kinds.append(Kind(name, len(order[-1]), len(order[-1])))
     # ``nodes`` counts through those of ``new``, and then on through those of ``trained``.
     nodes = np.concatenate(order)
     place = np.full(new.num_nodes + trained.num_nodes, -1)
@@ -35,15 +36,14 @@ def joined(trained: Graph, new: Graph) -> Graph:
     described[place[new.num_nodes + only_named]] = new.num_nodes + only_named
     at_hand = {kind.name for kind in new.kinds if kind.listed}
 
+    times = None if new.node_times is None else np.r_[new.node_times, trained.node_times][described]
     graph = replace(
         new,
         ids=ids.append(trained.ids)[nodes],
         kinds=tuple(kinds),
         attributes=stacked(trained, new, described, lambda name: kind_of(name, trained) in at_hand),
         spec=trained.spec,
-        node_times=None
-        if new.node_times is None
-        else np.r_[new.node_times, trained.node_times][described],
+        node_times=times,
         y=None,
         outcome=None,
         split=None,
@@ -120,11 +120,10 @@ def stacked(
     blanks = sp.csr_array([[np.nan if name in lacking else 0 for name in names]])
     ones = sp.csr_array(np.ones((new.num_nodes, 1), np.float32))
     above, below = sp.csr_array(fresh.select(names)) + ones @ blanks, old.select(names)
-    both = (
-        sp.vstack([above, below], format="csr")
-        if sp.issparse(below)
-        else np.r_[dense(above), below]
-    )
+    if sp.issparse(below):
+        both = sp.vstack([above, below], format="csr")
+    else:
+        both = np.r_[dense(above), below]
     numbers = compact(both[described], old.numbers.dtype)
     text = {}
     for name in (name for name in spec.columns[len(spec.numbers) :] if name not in lost):

@@ -52,9 +52,9 @@ class Learner(ABC):
     def train(self) -> Iterator[float]:
         """One pass over the training data. After each step it yields the share that is done."""
 
-    @abstractmethod
     def infer(self) -> Iterator[float]:
         """Work out what ``evaluate`` scores, yielding 1 wherever a caller may stop."""
+        yield 1.0
 
     @abstractmethod
     def evaluate(self) -> Epoch: ...

@@ -18,6 +18,7 @@ from gcn_core.tasks.task import Epoch
 from gcn_core.training import memory
 from gcn_core.training.backends import fastest, learner_for
 from gcn_core.training.final import Final, check_coverage
+from gcn_core.training.learner import Learner
 from gcn_core.training.predictor import Member
 from gcn_core.training.run import Run
 from gcn_core.training.setup import Setup, Weights
@@ -66,8 +67,7 @@ def fit_split(setup: Setup) -> Iterator[Run]:
     weights, so other runs and other threads cannot change the result.
     """
     config = setup.config
-    rng = np.random.Generator(np.random.SFC64(config.seed))
-    learner = learner_for(setup)(setup, rng)
+    learner = _untrained(setup)
     weights = best_weights = learner.weights()
     run = Run(setup, (), 0, weights, weights)
     slow = config.fanout or setup.graph.num_edges >= SLOW_EDGES
@@ -99,7 +99,8 @@ def fit_split(setup: Setup) -> Iterator[Run]:
             best, best_weights, progressed = epoch, weights, epoch
         if now.val_loss < lowest_loss:
             lowest_loss, progressed = now.val_loss, epoch
-        yield (run := Run(setup, history, best, best_weights, weights if epoch else best_weights))
+        run = Run(setup, history, best, best_weights, weights if epoch else best_weights)
+        yield run
         if 0 < config.patience <= epoch - progressed:
             return
 
@@ -118,9 +119,13 @@ def finalised(run: Run, coverage: float | None = None) -> Iterator[Run | Progres
     yield replace(run, refitted=Final.of(run.predictor, [members], coverage))
 
 
+def _untrained(setup: Setup) -> Learner:
+    return learner_for(setup)(setup, np.random.Generator(np.random.SFC64(setup.config.seed)))
+
+
 def _again(run: Run, setup: Setup) -> Iterator[Weights]:
     """For as many epochs as were best for ``run``. Only the last value is whole."""
-    learner = learner_for(setup)(setup, np.random.Generator(np.random.SFC64(setup.config.seed)))
+    learner = _untrained(setup)
     learner.follow(run.weights)
     learner = fastest(learner)
     for _ in range(run.epoch):

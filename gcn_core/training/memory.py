@@ -76,10 +76,10 @@ def needed(graph: Graph, config: Config) -> float:
 def reached(graph: Graph, config: Config, batch: int | None = None) -> float:
     """About how many nodes one sampled batch reaches, at most."""
     hops = model_named(config.model).hops(config)
-    degree = min(graph.num_edges * (2 - graph.directed) / graph.num_nodes, config.fanout)
-    return min(
-        (batch or config.batch_size) * sum(degree**k for k in range(hops + 1)), graph.num_nodes
-    )
+    arcs = graph.num_edges if graph.directed else 2 * graph.num_edges
+    degree = min(arcs / graph.num_nodes, config.fanout)
+    of_one = sum(degree**k for k in range(hops + 1))
+    return min((batch or config.batch_size) * of_one, graph.num_nodes)
 
 
 def _can_sample(config: Config) -> bool:
@@ -88,4 +88,5 @@ def _can_sample(config: Config) -> bool:
 
 def _smaller(config: Config) -> str:
     batches = "batch_size, fanout, " if config.fanout else ""
-    return f"Lower {batches}depth{' or hidden' * applies('hidden', vars(config))}."
+    hidden = " or hidden" if applies("hidden", vars(config)) else ""
+    return f"Lower {batches}depth{hidden}."

@@ -15,7 +15,7 @@ from gcn_core.measures.record import Recorded
 from gcn_core.nn import devices
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.encoder import Encoder
-from gcn_core.nn.layers import PairNorm
+from gcn_core.nn.layers import OVER_NODES, PairNorm, add_bias
 from gcn_core.nn.sampling import Sampler
 from gcn_core.nn.sparse import Sparse
 from gcn_core.tasks import task_named
@@ -184,10 +184,12 @@ class Network(Learner):
         return self.x.index_select(0, devices.upload(torch.from_numpy(nodes), self.device))
 
     def _uploaded(self, targets: Targets) -> Targets:
-        return tuple(
-            devices.upload(t, self.device) if isinstance(t, Tensor) else t and t.to(self.device)
-            for t in targets
-        )
+        def uploaded(one: Tensor | Sparse | None) -> Tensor | Sparse | None:
+            if isinstance(one, Tensor):
+                return devices.upload(one, self.device)
+            return None if one is None else one.to(self.device)
+
+        return tuple(map(uploaded, targets))
 
 
 def differentiable(setup: Setup, weights: Weights, filled: bool = False) -> tuple[Tensor, Tensor]:
@@ -198,9 +200,8 @@ def differentiable(setup: Setup, weights: Weights, filled: bool = False) -> tupl
     x = setup.x.dense() if filled and isinstance(setup.x, Sparse) else setup.x
     values = (x.values if isinstance(x, Sparse) else x).clone().requires_grad_()
     model = _encoder(setup, weights)
-    for block in model.blocks:
-        if isinstance(block.then, PairNorm | nn.BatchNorm1d):
-            block.then.register_forward_hook(_held_still)
+    for norm in _norms_over_nodes(model):
+        norm.register_forward_hook(_held_still)
     with torch.enable_grad():
         x = x.with_values(values) if isinstance(x, Sparse) else values
         return model(x, setup.adjacency), values
@@ -211,6 +212,18 @@ def with_inputs_of(setup: Setup, weights: Weights, donors: Ints) -> Tensor:
     return _encoder(setup, weights)(as_tensor(setup.features[donors]), setup.adjacency)
 
 
+def _norms_over_nodes(model: Encoder) -> list[nn.Module]:
+    return [block.then for block in model.blocks if isinstance(block.then, OVER_NODES)]
+
+
+def _scaled(norm: Any, centred: Tensor, sample: Tensor) -> Tensor:
+    """As ``norm`` would scale, if it took its statistics from the rows ``sample``."""
+    variance = sample.var(0, correction=0)
+    if isinstance(norm, PairNorm):
+        return centred * (variance.sum() + norm.eps).rsqrt()
+    return centred * norm.weight * (variance + norm.eps).rsqrt()
+
+
 @contextmanager
 def _settled_norms(model: Encoder, view: Setup) -> Iterator[None]:
     """Statistics over all nodes would let a row hear of later ones, so only the settled count."""
@@ -218,25 +231,18 @@ def _settled_norms(model: Encoder, view: Setup) -> Iterator[None]:
 
     def normalised(norm: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:
         old = inputs[0][torch.from_numpy(np.asarray(settled)).to(output.device)]
-        centred, variance = inputs[0] - old.mean(0), old.var(0, correction=0)
-        if isinstance(norm, PairNorm):
-            return centred * (variance.sum() + norm.eps).rsqrt()
-        return centred * norm.weight * (variance + norm.eps).rsqrt() + norm.bias
+        return add_bias(_scaled(norm, inputs[0] - old.mean(0), old), getattr(norm, "bias", None))
 
     with ExitStack() as hooks:
-        for block in model.blocks if settled is not None else ():
-            if isinstance(block.then, PairNorm | nn.BatchNorm1d):
-                hooks.enter_context(block.then.register_forward_hook(normalised))
+        for norm in _norms_over_nodes(model) if settled is not None else ():
+            hooks.enter_context(norm.register_forward_hook(normalised))
         yield
 
 
 def _held_still(norm: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:
     """The same output. Both norms shift and scale each column, so its slope is a constant."""
     h, fixed = inputs[0], inputs[0].detach()
-    variance = fixed.var(0, correction=0)
-    if isinstance(norm, PairNorm):
-        return output.detach() + (h - fixed) * (variance.sum() + norm.eps).rsqrt()
-    return output.detach() + (h - fixed) * norm.weight * (variance + norm.eps).rsqrt()
+    return output.detach() + _scaled(norm, h - fixed, fixed)
 
 
 def _encoder(setup: Setup, weights: Weights) -> Encoder:

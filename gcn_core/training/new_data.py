@@ -11,9 +11,9 @@ from gcn_core.loading.read import read_by
 from gcn_core.settings.config import applies
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.subgraphs import with_nodes, with_relations_of
+from gcn_core.tasks.subgraphs import with_nodes
 from gcn_core.tasks.task import Task
-from gcn_core.training.adding import added, with_edge_columns_of, with_newer_labels
+from gcn_core.training import adding
 from gcn_core.training.joining import joined
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup
@@ -62,18 +62,18 @@ def setup_for(setup: Setup, new: Graph) -> Setup:
         return _on_both(setup, new, shared(new, "joined", trained, lambda: joined(trained, new)))
     if new.adds:
         hops = _reach(setup)
-        both = shared(new, "added", (trained, hops), lambda: added(trained, new, hops))
+        both = shared(new, "added", (trained, hops), lambda: adding.added(trained, new, hops))
         return _on_both(setup, new, both)
     if setup.model.reads_rows and trained.edge_columns:
-        new = with_edge_columns_of(trained, new)
+        new = adding.with_edge_columns_of(trained, new)
     typed = setup.model.typed or (setup.model.reads_rows and trained.triples is not None)
-    return setup.on(with_relations_of(trained, new) if typed else new)
+    return setup.on(adding.with_relations_of(trained, new) if typed else new)
 
 
 def _on_both(setup: Setup, new: Graph, both: Graph) -> Setup:
     if not new.adds or new.y is None or setup.model.layered:
         return setup.on(both)
-    return replace(setup.on(both), learnt=with_newer_labels(label_task(setup), new, both))
+    return replace(setup.on(both), learnt=adding.with_newer_labels(label_task(setup), new, both))
 
 
 def _reach(setup: Setup) -> int | None:

@@ -55,5 +55,5 @@ def _in_words(reasons: list[Reason]) -> str:
         return "no path of three steps or fewer"
     if (kind := reasons[0].kind) not in _OPENINGS:
         return f"{kind} ({reasons[0].value})"
-    more = " and more" * (len(reasons) > NAMED)
+    more = " and more" if len(reasons) > NAMED else ""
     return f"{_OPENINGS[kind]} {', '.join(reason.name for reason in reasons[:NAMED])}{more}"

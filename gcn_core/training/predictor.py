@@ -95,10 +95,13 @@ class Predictor:
 
     def score(self, part: str, metric: str) -> float:
         """Test cases are pooled over the folds. Other scores are means over those that have one."""
-        scored = [(m.task, m.answers, m.task.cases[part]) for m in self.members]
+        if part == "test":
+            scored = [(self.task, *self.tested)]
+        else:
+            scored = [(m.task, m.answers, m.task.cases[part]) for m in self.members]
         scores = [
             task.score(task.ruled(answers, metric, self.threshold), cases, metric)
-            for task, answers, cases in ([(self.task, *self.tested)] if part == "test" else scored)
+            for task, answers, cases in scored
         ]
         return float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan
 
@@ -131,13 +134,12 @@ def with_added(member: Member, new: Graph) -> Predictor:
         raise InputError("A model of facts cannot take in new rows. Train it on all of them.")
     both = added(member.setup.graph, new)
     (task,) = type(member.task)(both, member.setup.config, member.task.split).refits()
-    return Predictor(
-        (Member(replace(member.setup, graph=both, task=task), member.weights),), Rule()
-    )
+    setup = replace(member.setup, graph=both, task=task)
+    return Predictor((Member(setup, member.weights),), Rule())
 
 
 def added_links(joint: Predictor, new: Graph, request: Request) -> pd.DataFrame:
     """The likeliest links of each new node."""
-    ids = [request.id] if request.id else new.ids[: new.num_cases]
+    ids = new.ids[: new.num_cases] if request.id is None else [request.id]
     tables = [joint.task.table(joint, request._replace(id=id)) for id in ids]
     return pd.concat(tables, ignore_index=True)

@@ -55,7 +55,7 @@ class Reasons:
         if setup.follows_keys:
             return f"{effect} if that value were the usual one. An arrow follows a key. {closing}"
         what = "inputs" if applies("inputs", vars(setup.config)) else "label"
-        how = " Effects are estimated from gradients." * setup.model.layered
+        how = " Effects are estimated from gradients." if setup.model.layered else ""
         return f"{effect} without that value, or without that other node's {what}.{how} {closing}"
 
     def table(self, id: str, of: str | None = None) -> pd.DataFrame:
@@ -65,11 +65,12 @@ class Reasons:
                 f"{id} is not among the {self.asked.kinds[0].name} cases, which get labels."
             )
         target = label_task(self.voices[0][1]).target
-        name = self._likeliest(node) if of is None else sought(target, of)[0]
-        rows = []
+        name = int(self._expected[node].argmax()) if of is None else sought(target, of)[0]
+        # What one voice finds slight may lead in the sum, so each gives more than are shown.
+        rows, most = [], MOST * min(len(self.voices), 4)
         for (share, setup, weights), output in zip(self.voices, self._outputs, strict=True):
             slope = label_task(setup).target.slope(output[node], name)
-            found = _facts(setup.seen_by(node), weights, node, slope, MOST * len(self.voices[:4]))
+            found = _facts(setup.seen_by(node), weights, node, slope, most)
             rows += [(*fact, share * effect) for fact, effect in found]
         table = pd.DataFrame(rows, columns=[*Fact._fields, "effect"])
         table = table.groupby(["kind", "name", "whose"], as_index=False).agg(
@@ -77,13 +78,13 @@ class Reasons:
         )
         table = table.sort_values("effect", key=abs, ascending=False, kind="stable")
         table = table.groupby("kind").head(MOST).sort_values("kind", kind="stable")
-        return table.assign(of=target.names[name])[[*COLUMNS, "whose", "words"]].reset_index(
-            drop=True
-        )
+        table = table.assign(of=target.names[name]).reset_index(drop=True)
+        return table[[*COLUMNS, "whose", "words"]]
 
-    def _likeliest(self, node: int) -> int:
+    @cached_property
+    def _expected(self) -> Floats:
         own = self.asked is self.answering.task.graph
-        return int(self.answering.expected(None if own else self.asked)[node].argmax())
+        return self.answering.expected(None if own else self.asked)
 
     def beside(self, ranked: pd.DataFrame) -> Iterator[Explained]:
         """A ranked list with the reasons that speak for each entry, as they are worked out."""
@@ -99,7 +100,8 @@ def _facts(
     view: Setup, weights: Weights, node: int, slope: Floats, most: int
 ) -> Iterator[tuple[Fact, float]]:
     columns, nodes, structure, summaries = learner_for(view).effects(view, weights, node, slope)
-    around, nodes[node] = Surroundings(view, node), 0
+    around = Surroundings(view, node)
+    nodes[node] = 0  # Its own part is told by column.
     if structure:
         yield Fact("column", STRUCTURE, "own", "", f"its {STRUCTURE}"), structure
     for j in _largest(np.array([effect for *_, effect in summaries]), most):

@@ -203,7 +203,7 @@ class Run(Shown):
         ``threshold`` is the probability from which a tag, or the positive of two classes, is named;
         by default it is the run's own rule. ``id`` narrows a list to one node or user.
         """
-        request = self._request(threshold, top, of, id)
+        request = self._checked(Request(threshold, top, of, id))
         if top:
             self._warn_if_untrained()
         return self.answering.task.table(self.answering, request)
@@ -229,7 +229,7 @@ class Run(Shown):
         Its columns are encoded as the training graph's were, with a warning where they differ.
         With ``add``, its rows and labels join those of training, and the new cases are answered.
         """
-        graph, request = Graph.required(graph), self._request(threshold, top, of, id)
+        graph, request = Graph.required(graph), self._checked(Request(threshold, top, of, id))
         self._warn_if_untrained()
         if add or graph.adds:
             graph = addition(self.task, graph)
@@ -255,25 +255,13 @@ class Run(Shown):
         if self.untrained:
             warn(UNTRAINED, stacklevel=3)
 
-    def _request(
-        self, threshold: float | None, top: int | None, of: str | None = None, id: str | None = None
-    ) -> Request:
-        request = Request(threshold, top, of, id)
+    def _checked(self, request: Request) -> Request:
+        """With the run's own threshold, if it names none."""
         self.require_answers()
-        for name, value in request._asdict().items():
-            if value is not None and name not in self.task.options:
-                raise InputError(
-                    f"{name} has no effect with task={self.config.task}. Leave it out."
-                )
-        if top is not None and not 1 <= top <= 100_000:
-            raise InputError(f"top must be from 1 to 100,000, not {top}.")
-        if top is None and of is not None:
-            raise InputError("of says what top ranks for, and needs that.")
-        if top is not None and threshold is not None:
-            raise InputError("A ranked list has no threshold. Give top or threshold.")
-        return (
-            request._replace(threshold=self.answering.threshold) if threshold is None else request
-        )
+        request.check(self.task.options, self.config.task)
+        if request.threshold is None:
+            return request._replace(threshold=self.answering.threshold)
+        return request
 
     @property
     def threshold(self) -> float | None:
@@ -285,7 +273,7 @@ class Run(Shown):
 
     def confusion(self, threshold: float | None = None) -> pd.DataFrame:
         """Counts of test cases, with the true class in rows and the predicted one in columns."""
-        self._request(threshold, None)
+        self._checked(Request(threshold))
         own = self.predictor.threshold if threshold is None else threshold
         return self.task.confusion(self.tested, own)
 
@@ -313,12 +301,13 @@ class Run(Shown):
 
     @property
     def warnings(self) -> list[str]:
-        found = [*{fold.stopped for fold in self.folds} - {""}, *self.setup.notes()]
+        found = [*dict.fromkeys(fold.stopped for fold in self.folds if fold.stopped)]
+        found += self.setup.notes()
         if self.setup.task:
             found += self.task.warnings(self.predictor, bool(self.stopped))
             found += self.refitted.warnings() if self.refitted else ()
             if self.untrained:
-                found.insert(bool(self.stopped), UNTRAINED)
+                found.insert(1 if self.stopped else 0, UNTRAINED)
             elif idle := sum(not fold.epoch for fold in self.folds):
                 found.append(f"In {idle} of the {len(self.folds)} folds the model is untrained.")
         return found
@@ -330,10 +319,9 @@ class Run(Shown):
 
     def __repr__(self) -> str:
         scores = "".join(f", test {name}={value:.3f}" for name, value in self.test.items())
-        return (
-            f"Run({self.graph.name!r}, {self.config.model}, depth={self.config.depth}, "
-            f"epoch={self.epoch}{' (untrained)' * self.untrained}{scores})"
-        )
+        epoch = f"{self.epoch} (untrained)" if self.untrained else self.epoch
+        model = f"{self.config.model}, depth={self.config.depth}"
+        return f"Run({self.graph.name!r}, {model}, epoch={epoch}{scores})"
 
 
 def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:

@@ -1,4 +1,4 @@
-"""The ``.gcnrun`` format, to and from plain values. ``docs/results.md`` describes it."""
+"""The ``.gcnrun`` format, to and from plain values."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -54,11 +54,7 @@ class Contents(NamedTuple):
 
 def write(file: IO[bytes], contents: Contents) -> None:
     header, graph, inputs, folds, chosen, refits = contents
-    header = header | {
-        "graph": graph.name,
-        "fingerprint": graph.fingerprint,
-        "unsigned_zeros": True,
-    }
+    facts = {"graph": graph.name, "fingerprint": graph.fingerprint, "unsigned_zeros": True}
     read = {name for one in (inputs, *(own for own, _ in refits)) for name in one.edge_columns}
     arrays: dict[str, Any] = {
         **_input_arrays(inputs),
@@ -71,7 +67,7 @@ def write(file: IO[bytes], contents: Contents) -> None:
         member = _input_arrays(own_inputs) | fold_contents([fold])[1]
         own |= {f"final{k}/{name}": array for name, array in member.items()}
     kept = {name: array for name, array in (arrays | own).items() if array is not None}
-    pack(file, "run", VERSION, header | about, kept)
+    pack(file, "run", VERSION, header | facts | about, kept)
 
 
 def _input_arrays(inputs: Inputs) -> dict[str, Any]:
@@ -112,9 +108,8 @@ def folds_from(header: dict[str, Any], arrays: Mapping[str, Any]) -> list[Fold]:
 def reading(source: PathLike | IO[bytes]) -> Iterator[Contents]:
     """Whatever fails inside counts as damage to the file."""
     with unpacking(source, "run", VERSION) as (header, arrays):
-        graph = _with_rows(
-            _graph(header["graph"], _under("graph/", arrays)), _under("rows/", arrays)
-        )
+        graph = _graph(header["graph"], _under("graph/", arrays))
+        graph = _with_rows(graph, _under("rows/", arrays))
         if header["version"] < 3:
             graph = _upgraded(graph, header["config"])
         if graph.fingerprint != header["fingerprint"] and not _lost_signs(header, graph):

@@ -40,8 +40,8 @@ from gcn_core.values.graph import Graph, shared
 Weights = dict[str, Any]
 """What a model has learnt, as named arrays or tensors that only its ``Learner`` can read."""
 
-DENSE_CELLS = 2**23
-"""Propagation fills a sparse table in. One with more cells than this is projected first."""
+DENSE_CELLS, PROJECTED = 2**23, 512
+"""Propagation fills a sparse table in. One with more cells is projected to so many columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +112,9 @@ class Setup:
     def present(self) -> Ints:
         """The nodes of ``compact``."""
         graph = self.message_graph
-        return (
-            np.arange(graph.num_nodes) if graph.present is None else np.flatnonzero(graph.present)
-        )
+        if graph.present is None:
+            return np.arange(graph.num_nodes)
+        return np.flatnonzero(graph.present)
 
     def padded(self, h: Tensor) -> Tensor:
         """Rows for the nodes of ``compact``, with zeros for the others."""
@@ -153,6 +153,13 @@ class Setup:
         key = inputs.source, inputs.norm, inputs.spec, inputs.edge_spec
         return shared(graph, "features", key, lambda: inputs.matrix(graph))
 
+    @property
+    def unscaled(self) -> Matrix:
+        """The features in the user's units."""
+        graph, inputs = self.message_graph, self.inputs
+        key = inputs.source, inputs.spec, inputs.edge_spec
+        return shared(graph, "unscaled", key, lambda: inputs.unscaled(graph))
+
     @cached_property
     def x(self) -> Tensor | Sparse:
         return as_tensor(self.features)
@@ -189,23 +196,21 @@ class Setup:
     def epoch_metric(self) -> str:
         """The score that picks the epoch."""
         assert self.task is not None
-        return (
-            self.task.quick_metric
-            if self.task.quick_metric and self.model.layered
-            else self.task.metric
-        )
+        if self.task.quick_metric and self.model.layered:
+            return self.task.quick_metric
+        return self.task.metric
 
     @property
     def projects_hops(self) -> bool:
         rows, columns = self.features.shape
         too_wide = self.inputs.source == "ids" or rows * columns > DENSE_CELLS
-        return too_wide and sp.issparse(self.features) and columns > 512
+        return too_wide and sp.issparse(self.features) and columns > PROJECTED
 
     def hops(self, count: int) -> Iterator[Matrix]:
         """The features X, then ÂX, Â²X and so on, ``count`` times."""
         yield self.features
         if count:
-            start = narrow(self.features, 512) if self.projects_hops else dense(self.features)
+            start = narrow(self.features, PROJECTED) if self.projects_hops else dense(self.features)
             h = torch.tensor(start, dtype=torch.float32)
             for _ in range(count):
                 h = self.adjacency @ h
@@ -236,10 +241,11 @@ class Setup:
         """Settings that are valid for the model but cannot act here."""
         graph, config = self.graph, self.config
         if applies("dense_head", vars(config)):
-            least = 3 - config.dense_head
-            if config.depth < least and config.skip != "none":
+            first_hidden = 1 if config.dense_head else 2  # The least depth with a hidden layer.
+            if config.depth <= first_hidden and config.skip != "none":
+                least = first_hidden + 1
                 yield f"A skip joins two hidden layers, so it has no effect below depth {least}."
-            if config.depth < least - 1 and config.layer_norm != "none":
+            if config.depth < first_hidden and config.layer_norm != "none":
                 yield "At depth 1 there is no hidden layer to normalise."
         yield from self.task.notes() if self.task else ()
         if config.fanout and self.task and self.model.reads_graph:

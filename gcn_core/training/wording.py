@@ -14,8 +14,8 @@ from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import write_number
 from gcn_core.training.joining import kind_of
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import Floats, Ints, Matrix, dense
-from gcn_core.values.graph import Graph, shared
+from gcn_core.values.features import Floats, Ints, dense
+from gcn_core.values.graph import shared
 
 _YEARS = {"year", "yr", "born", "founded"}
 
@@ -28,6 +28,11 @@ class Fact(NamedTuple):
     words: str
 
 
+class Usual(NamedTuple):
+    mean: float
+    binary: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Surroundings:
     setup: Setup
@@ -35,8 +40,8 @@ class Surroundings:
 
     def own(self, j: int) -> Fact | None:
         """None for a column of another table."""
-        name, value = self.setup.inputs.names[j], self._column(j)[self.node]
-        if not self._concerns(self.setup.message_graph, j)[self.node]:
+        name, value = self.setup.inputs.names[j], _column(self.setup, j)[self.node]
+        if not _concerns(self.setup, j)[self.node]:
             return None
         if np.isnan(value):
             return Fact("column", name, "own", "blank", f"its {name} is blank")
@@ -48,7 +53,7 @@ class Surroundings:
 
     def of_others(self, j: int) -> Fact | None:
         """Over its neighbours or, if none of them has the column, over the nearest that do."""
-        name, values, (steps, _) = self.setup.inputs.names[j], self._column(j), self._search
+        name, values, (steps, _) = self.setup.inputs.names[j], _column(self.setup, j), self._search
         flag, around = self._is_flag(j), (steps > 0) & ~np.isnan(values)
         if not around.any():
             return None
@@ -81,10 +86,8 @@ class Surroundings:
     def _search(self) -> tuple[Ints, Ints]:
         """Each node's steps from this one, and the node before it on the way. Else −1."""
         graph, config = self.setup.message_graph, self.setup.config
-        matrix = graph.matrix
-        if graph.directed and (
-            config.directions == "apart" or self.setup.model.typed or not self.setup.model.layered
-        ):
+        matrix, model = graph.matrix, self.setup.model
+        if graph.directed and (config.directions == "apart" or model.typed or not model.layered):
             matrix = shared(graph, "both ways", (), lambda: (graph.matrix + graph.matrix.T).tocsr())
         steps, before = np.full((2, graph.num_nodes), -1)
         steps[self.node], front = 0, np.array([self.node])
@@ -95,43 +98,27 @@ class Surroundings:
             front = np.unique(reached[new])
         return steps, before
 
-    def _column(self, j: int, graph: Graph | None = None) -> Floats:
-        """In the user's units, with NaN where a node has no value."""
-        graph, inputs = graph or self.setup.message_graph, self.setup.inputs
-        x: Matrix = shared(graph, "unscaled", inputs, lambda: inputs.unscaled(graph))
-        values = dense(x[:, [j]])[:, 0].astype(np.float64)
-        if inputs.source == "structure" and j < inputs.spec.width:
-            return np.expm1(values)
-        if j < len(inputs.spec.numbers) and graph.attributes:
-            column = inputs.spec.numbers[j]
-            given = dense(graph.attributes.select([column.name]))[:, 0]
-            values = np.where(np.isnan(given), np.nan, values + column.offset)
-        return np.where(self._concerns(graph, j), values, np.nan)
-
-    def _concerns(self, graph: Graph, j: int) -> NDArray[np.bool]:
-        """In related tables, a column is of one kind of node. That of the kinds is of none."""
-        name, own = self.setup.inputs.names[j], np.full(graph.num_nodes, not graph.keyed)
-        if graph.keyed:
-            kind = name[1:].partition(")")[0] if name.startswith("(") else kind_of(name, graph)
-            own[graph.spans.get(kind, slice(0))] = True
-        return own
-
-    def _usual(self, j: int) -> Floats:
-        """The values that training had."""
-        learnt = self.setup.learnt
-        values = self._column(j, learnt.graph if learnt else None)
-        return values[~np.isnan(values)]
+    def _usual(self, j: int) -> Usual:
+        """Of the values that training had. Reasons on one graph share what is worked out."""
+        learnt, inputs = self.setup.learnt, self.setup.inputs
+        trained = self.setup.on(learnt.graph) if learnt else self.setup
+        key = inputs.source, inputs.spec, inputs.edge_spec
+        found = shared(trained.message_graph, "usual", key, dict[int, Usual])
+        if j not in found:
+            values = pd.Series(_column(trained, j)).dropna()
+            found[j] = Usual(float(values.mean()), bool(values.isin((0, 1)).all()))
+        return found[j]
 
     def _is_flag(self, j: int) -> bool:
         """A category, a word, or a column of 0 and 1."""
         spec = self.setup.inputs.spec
         if j < len(spec.numbers):
-            return bool(np.isin(self._usual(j), (0, 1)).all())
+            return self._usual(j).binary
         return j < spec.width
 
     def _compared(self, j: int, value: float) -> tuple[str, str]:
         """The value, and that with how it stands to the mean of training."""
-        usual = float(self._usual(j).mean())
+        usual = self._usual(j).mean
         own, theirs = (self._with_unit(j, one) for one in (value, usual))
         if own == theirs:
             return own, f"{own}, as is usual"
@@ -159,6 +146,29 @@ class Surroundings:
         return written(value)
 
 
+def _column(setup: Setup, j: int) -> Floats:
+    """In the user's units, with NaN where a node has no value."""
+    attributes, inputs = setup.message_graph.attributes, setup.inputs
+    values = dense(setup.unscaled[:, [j]])[:, 0].astype(np.float64)
+    if inputs.source == "structure" and j < inputs.spec.width:
+        return np.expm1(values)
+    if j < len(inputs.spec.numbers) and attributes:
+        column = inputs.spec.numbers[j]
+        given = dense(attributes.select([column.name]))[:, 0]
+        values = np.where(np.isnan(given), np.nan, values + column.offset)
+    return np.where(_concerns(setup, j), values, np.nan)
+
+
+def _concerns(setup: Setup, j: int) -> NDArray[np.bool]:
+    """In related tables, a column is of one kind of node. That of the kinds is of none."""
+    graph, name = setup.graph, setup.inputs.names[j]
+    own = np.full(graph.num_nodes, not graph.keyed)
+    if graph.keyed:
+        kind = name[1:].partition(")")[0] if name.startswith("(") else kind_of(name, graph)
+        own[graph.spans.get(kind, slice(0))] = True
+    return own
+
+
 def _thing(name: str) -> str:
     """``title has “soup”`` becomes ``“soup” in title``."""
     column, has, word = name.partition(" has “")
@@ -166,8 +176,5 @@ def _thing(name: str) -> str:
 
 
 def written(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if abs(value - round(value)) < 1e-4 * abs(value) + 1e-12
-        else write_number(value)
-    )
+    whole = abs(value - round(value)) < 1e-4 * abs(value) + 1e-12
+    return f"{value:,.0f}" if whole else write_number(value)

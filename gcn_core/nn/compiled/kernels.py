@@ -27,7 +27,7 @@ GROUPS = 64
 
 
 def padded_size(size: int) -> int:
-    return -(-size // LANES) * LANES
+    return (size + LANES - 1) // LANES * LANES
 
 
 def padded(h: Array) -> Array:
@@ -46,8 +46,10 @@ def compiled(function: Kernel) -> Kernel:
     """
     constants = (cell.cell_contents for cell in function.__closure__ or ())
     function.__qualname__ = "_".join(map(str, (function.__qualname__, *constants)))
-    # numba's cache watches only the function's own file, so the name tells it of simd.py.
-    function.__qualname__ += f"_{zlib.crc32(Path(simd.__file__).read_bytes()):x}"
+    # Its cache watches only the function's own file, so the name also tells it of those that all
+    # kernels are built from.
+    shared = Path(simd.__file__).read_bytes() + Path(__file__).read_bytes()
+    function.__qualname__ += f"_{zlib.crc32(shared):x}"
     return numba.njit(function, nogil=True, cache=True, error_model="numpy")
 
 

@@ -9,11 +9,8 @@ from gcn_core.nn.compiled import rowwise
 from gcn_core.nn.compiled.parameters import Parameters
 from gcn_core.nn.compiled.steps import hand_over, unchanged
 from gcn_core.nn.compiled.tape import Tape, Value, nothing
-from gcn_core.nn.layers import PairNorm
+from gcn_core.nn.layers import OVER_NODES, PairNorm
 from gcn_core.values.features import Floats
-
-BY_COLUMN = (nn.BatchNorm1d, PairNorm)
-"""The normalisations that make each row depend on all the others."""
 
 Fit = tuple[Floats, Callable[[Floats, Floats], None] | None]
 """A line for ``rowwise``, and what makes the rest of the gradient from its backward ``sums``."""
@@ -27,7 +24,7 @@ def activate(
     if isinstance(norm, nn.LayerNorm):
         z = _standardise(tape, z, norm)
         line, learn = _scale_and_shift(norm, weights)
-    elif isinstance(norm, BY_COLUMN):
+    elif isinstance(norm, OVER_NODES):
         line, learn = _by_column(tape, z, norm, weights)
     else:
         line, learn = unchanged(width), None
@@ -56,15 +53,20 @@ def _by_column(tape: Tape, z: Value, norm: nn.BatchNorm1d | PairNorm, weights: P
     line[0] = z.data[:: count // 16 + 1].mean(0)
     offset, square = tape.share(rowwise.sums, z.rows, z.data, line, False, z.data) / count
     variance = (square - offset**2).clip(0)
-    affine = None if isinstance(norm, PairNorm) else (weights[norm.weight], weights[norm.bias])
-    inverse = ((variance if affine else variance.sum()) + norm.eps) ** -0.5
     line[0] += offset
-    line[1:3] = (inverse * affine[0].value[0], affine[1].value[0]) if affine else [[inverse], [0]]
+    if isinstance(norm, PairNorm):
+        line[1] = inverse = (variance.sum() + norm.eps) ** -0.5
+    else:
+        scale, shift = weights[norm.weight], weights[norm.bias]
+        inverse = (variance + norm.eps) ** -0.5
+        line[1:3] = inverse * scale.value[0], shift.value[0]
 
     def learn(plain: Floats, weighted: Floats) -> None:
-        if affine:
-            affine[0].slope[0], affine[1].slope[0] = weighted * inverse, plain
-        line[3] = -line[1] * inverse**2 * (weighted if affine else weighted.sum()) / count
+        if isinstance(norm, PairNorm):
+            weighted = weighted.sum()
+        else:
+            scale.slope[0], shift.slope[0] = weighted * inverse, plain
+        line[3] = -line[1] * inverse**2 * weighted / count
         line[4] = -line[1] * plain / count
 
     return line, learn

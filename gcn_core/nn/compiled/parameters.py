@@ -19,12 +19,17 @@ class Weight(NamedTuple):
     slope: Floats
 
 
+def _padded_shape(parameter: Tensor) -> tuple[int, int]:
+    rows = kernels.padded_size(len(parameter)) if parameter.dim() == 2 else 1
+    return rows, kernels.padded_size(parameter.shape[-1])
+
+
 class Parameters:
     """The blocks' own parameters become views of it, so their ``state_dict`` stays current."""
 
     def __init__(self, blocks: Sequence[Block], decays: Sequence[float]) -> None:
         found = [(p, d) for b, d in zip(blocks, decays, strict=True) for p in b.parameters()]
-        shapes = [(1, *map(kernels.padded_size, p.shape))[-2:] for p, _ in found]
+        shapes = [_padded_shape(parameter) for parameter, _ in found]
         sizes = [rows * width for rows, width in shapes]
         flat = kernels.zeros(5, sum(sizes))
         flat[4] = np.repeat([decay for _, decay in found], sizes)

@@ -11,7 +11,7 @@ from gcn_core.nn.compiled.parameters import Parameters, Weight
 from gcn_core.nn.compiled.tape import Slope, Tape, Value
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block, Encoder
-from gcn_core.nn.layers import IdentityMapping
+from gcn_core.nn.layers import OVER_NODES, IdentityMapping
 from gcn_core.nn.sparse import Csr, Pattern, Sparse
 from gcn_core.values.features import Floats, Ints
 
@@ -90,7 +90,8 @@ class Pass:
             yield None
 
     def _block(self, plan: Plan, h: Value, a: tuple[Csr, Csr], initial: Initial | None) -> Value:
-        tape, (block, dropout, inputs, weight, bias, root, then, (rows, *hops)) = self.tape, plan
+        tape = self.tape
+        block, dropout, inputs, weight, bias, root, then, (rows, *hops) = plan
         residual = h if block.residual else None
         if dropout:
             h = steps.drop(tape, h, dropout, inputs, later=bool(weight))
@@ -102,7 +103,7 @@ class Pass:
             h = steps.aggregate(tape, h, rows, a)
         skip = initial if block.alpha else None
         if skip and hops and not plus:
-            (plus, a), skip = skip, None
+            plus, a, skip = skip.share, skip.operator, None
         # With nothing in between, the last product can apply the ReLU as it goes.
         relu = bool(block.activation) and not block.residual
         if hops:
@@ -136,7 +137,7 @@ def _plans(
         weight, bias, root = (None if p is None else weights[p] for p in own)
         dropout = block.dropout if train and block.dropout and block.dropout.threshold else None
         rows = reach[hop : hop + block.hops + 1]
-        if isinstance(block.then, norms.BY_COLUMN):  # All blocks before it have one too.
+        if isinstance(block.then, OVER_NODES):  # All blocks before it have one too.
             rows = [everything] * len(rows)
         yield Plan(block, dropout, inputs, weight, bias, root, block.then, rows)
         hop += block.hops

@@ -1,7 +1,7 @@
 """What links, facts and recommendation share: a model scores pairs, and the answer is a list."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 from warnings import warn
@@ -12,7 +12,8 @@ import pandas as pd
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.task import TRAIN, Answering, Output, Request, Split, Task
-from gcn_core.values.graph import Graph
+from gcn_core.values.features import Ints
+from gcn_core.values.graph import PARTS, Graph
 
 
 class Reason(NamedTuple):
@@ -51,6 +52,10 @@ class PairTask(Task):
     @abstractmethod
     def _without_held_out(self) -> Graph: ...
 
+    def decays(self, blocks: int) -> list[float]:
+        """Weight decay would erase the vectors of rare nodes, so ``penalty`` takes its place."""
+        return [0.0] * blocks if self.learns_ids else super().decays(blocks)
+
     def predict(self, predictor: Answering, graph: Graph, request: Request) -> pd.DataFrame:
         if graph.spec.width:
             warn("Only the ids of the new data are read, not its attributes.", stacklevel=3)
@@ -65,6 +70,15 @@ class PairTask(Task):
     ) -> Iterator[list[Reason]]:
         """For each row of a list, the strongest first. ``graph`` is the new one, if any."""
         raise NotImplementedError
+
+
+def sampled_cases(cases: Ints, parts: Ints, most: Mapping[str, int]) -> dict[str, Ints]:
+    """The cases of each part, or a fixed sample of them where ``most`` names the part."""
+    rng = np.random.default_rng(0)
+    return {
+        part: np.sort(rng.permutation(cases[parts == code])[: most.get(part)])
+        for code, part in enumerate(PARTS)
+    }
 
 
 def position(ids: pd.Index, id: str, what: str) -> int:

@@ -55,5 +55,6 @@ class Contest:
 
 def _by_node(ends: tuple[Ints, Ints], scores: Floats) -> Ints:
     """Whole numbers that sort by the node, and then by the score."""
+    # A float's bits sort as it does, but backwards below zero. Adding 0 makes −0.0 into 0.0.
     bits = (scores.astype(np.float32) + 0).view(np.int32).astype(np.int64)
     return (np.stack(ends) << 32) + np.where(bits < 0, ~bits, bits + 2**31)

@@ -91,6 +91,7 @@ class LinkTask(PairTask):
 
     @cached_property
     def _linked(self) -> Ints:
+        """For each case, 1 if it is a link and else 0."""
         links = len(self.keys) - len(np.asarray(self.split.negatives))
         return (np.arange(len(self.keys)) < links).astype(int)
 
@@ -103,7 +104,7 @@ class LinkTask(PairTask):
 
     @cached_property
     def training(self) -> Links:
-        known = self._links_in(TRAIN, VAL, *[TEST] * self._at_random)
+        known = self._links_in(TRAIN, VAL, TEST) if self._at_random else self._links_in(TRAIN, VAL)
         return Links(self._links_in(TRAIN), link_splits.kinds_of(self.graph, known))
 
     @cached_property
@@ -197,10 +198,8 @@ class LinkTask(PairTask):
             return answers
         answers[:, SCORE], keys, scores = self.scorer(output).scored(self.keys, count=1)
         for part in (VAL, TEST):
-            links, contest = (
-                (self._linked == 1) & (self.split.parts == part),
-                self.contest(keys, part),
-            )
+            links = (self._linked == 1) & (self.split.parts == part)
+            contest = self.contest(keys, part)
             answers[links, LISTED] = contest.listed(scores)
             answers[links, RANKS] = contest.ranks(scores).T
         return answers
@@ -226,7 +225,8 @@ class LinkTask(PairTask):
         sizes = np.bincount(self.split.parts[self._linked == 1], minlength=3)
         answers[:, LISTED] = (sizes[self.split.parts] / free).clip(max=1)
         partners = max(2 * free // n, 1)
-        answers[:, RANKS] = 1 + np.arange(2 * len(answers)).reshape(-1, 2) * 7919 % partners
+        scattered = np.arange(2 * len(answers)).reshape(-1, 2) * 7919  # A prime, for even ranks.
+        answers[:, RANKS] = 1 + scattered % partners
         return answers
 
     def heuristics(self) -> dict[str, Answers]:
@@ -275,13 +275,13 @@ class LinkTask(PairTask):
             raise InputError("None of these pairs joins two nodes that the model was trained on.")
         keys, scorer = pair_keys(ends.clip(0), links.n), self.scorer(output).on(links)
         possible = known & links.kinds.allow(*ends) & (ends[0] != ends[1])
-        reasons = [~known, ends[0] == ends[1], ~possible, contains(links.keys, keys)]
+        faults = [~known, ends[0] == ends[1], ~possible, contains(links.keys, keys)]
         return pd.DataFrame(
             {
                 "source": pairs.ids[edges[0]],
                 "target": pairs.ids[edges[1]],
                 "score": np.where(possible, scorer.written(scorer.scored(keys).asked), np.nan),
-                "note": np.select(reasons, _NOTES, ""),
+                "note": np.select(faults, _NOTES, ""),
             }
         ).sort_values("score", ascending=False, kind="stable", ignore_index=True)[: request.top]
 
@@ -289,8 +289,12 @@ class LinkTask(PairTask):
         self, output: Output, listed: pd.DataFrame, graph: Graph | None
     ) -> Iterator[list[Reason]]:
         ids = self.graph.ids
-        for a, b in zip(*(ids.get_indexer(listed[end]) for end in self.ends), strict=True):
-            yield links_between(self.everything, ids, a, b) if min(a, b) >= 0 else []
+        for ends in zip(listed["source"], listed["target"], strict=True):
+            if graph and not all(end in ids for end in ends):  # Its row has a note that says so.
+                yield []
+            else:
+                a, b = (position(ids, end, "node") for end in ends)
+                yield links_between(self.everything, ids, a, b)
 
     def notes(self) -> Iterator[str]:
         yield from super().notes()

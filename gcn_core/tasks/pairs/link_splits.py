@@ -6,8 +6,9 @@ import pandas as pd
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.pairs.kinds import Kinds
+from gcn_core.tasks.pairs.parts import by_lot, by_test_file, by_time
 from gcn_core.tasks.subgraphs import contains, pair_keys
-from gcn_core.tasks.task import TEST, TRAIN, VAL, Split
+from gcn_core.tasks.task import TEST, Split
 from gcn_core.values.features import Ints
 from gcn_core.values.graph import Graph, shared
 
@@ -15,12 +16,11 @@ from gcn_core.values.graph import Graph, shared
 def split_links(graph: Graph, config: Config) -> Split:
     rng, n, links = np.random.default_rng(config.split_seed), graph.num_nodes, links_of(graph)
     if at_random(graph, config):
-        rank, name = rng.permutation(len(links)) / max(len(links), 1), "85/5/10"
-        parts = np.select([rank < 0.05, rank < 0.15], [VAL, TEST], TRAIN)
+        parts, name, _ = by_lot(len(links), rng)
         negatives = _unlinked(kinds_of(graph, links), links, len(links), rng)
         negative_parts = rng.permutation(parts)[: len(negatives)]
     else:
-        parts, name = _given_parts(graph, links, rng)
+        parts, name, _ = _given_split(graph, links, rng)
         known, tested = links[parts != TEST], int((parts == TEST).sum())
         kinds = kinds_of(graph, known)
         early = _unlinked(kinds.among(np.unique(np.divmod(known, n))), known, len(known), rng)
@@ -59,15 +59,12 @@ def first_times(graph: Graph) -> pd.Series:
     return pd.Series(graph.times).groupby(pair_keys(graph.edges, graph.num_nodes)).min()
 
 
-def _given_parts(graph: Graph, links: Ints, rng: np.random.Generator) -> tuple[Ints, str]:
+def _given_split(graph: Graph, links: Ints, rng: np.random.Generator) -> Split:
     """The test links are those of the test file, or else the latest."""
     if graph.held_out is None:
-        rank = 1 - first_times(graph)[links].rank(method="max").to_numpy() / len(links)
-        return np.select([rank < 0.1, rank < 0.15], [TEST, VAL], TRAIN), "85/5/10 by time"
-    known = np.isin(links, pair_keys(graph.edges[:, ~graph.held_out], graph.num_nodes))
-    parts = np.full(len(links), TEST)
-    parts[known] = np.where(rng.random(known.sum()) < 0.05, VAL, TRAIN)
-    return parts, "the test file, and 5% of the rest to validate"
+        return by_time(first_times(graph)[links])
+    known = pair_keys(graph.edges[:, ~graph.held_out], graph.num_nodes)
+    return by_test_file(np.isin(links, known), rng)
 
 
 def _unlinked(kinds: Kinds, avoided: Ints, count: int, rng: np.random.Generator) -> Ints:

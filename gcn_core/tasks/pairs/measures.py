@@ -9,7 +9,7 @@ import torch
 from gcn_core.system.words import count_of
 from gcn_core.tasks.pairs.base import Reason
 from gcn_core.tasks.pairs.scorer import NO_PAIRS, Dots, Links, Scored, Scorer
-from gcn_core.tasks.pairs.walks import PairTable, Walks
+from gcn_core.tasks.pairs.walks import PairTable, WalkCounts
 from gcn_core.tasks.subgraphs import contains
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph, shared
@@ -17,7 +17,7 @@ from gcn_core.values.graph import Graph, shared
 
 def pair_table(
     graph: Graph,
-    walks: Walks,
+    walks: WalkCounts,
     asked: Ints,
     count: int = 0,
     vectors: Floats | None = None,
@@ -34,7 +34,8 @@ def pair_table(
     def table() -> PairTable:
         alike = NO_PAIRS
         if vectors is not None or walks.depth < 2:
-            own = links.degrees[:, None] ** min(walks.depth, 1) if vectors is None else vectors
+            by_degree = links.degrees[:, None] if walks.depth else np.ones((links.n, 1))
+            own = by_degree if vectors is None else vectors
             alike = Dots(links, torch.tensor(own, dtype=torch.float32)).closest(width // 2)
         found = walks.table(np.r_[asked, alike], width, share)
         return found._replace(proposed=found.proposed | contains(alike, found.keys))
@@ -51,7 +52,7 @@ class Measure(Scorer):
     name: str
 
     def scored(self, pairs: Ints, count: int = 0) -> Scored:
-        table = pair_table(self.graph, Walks(self.links, self.depth), pairs, count)
+        table = pair_table(self.graph, WalkCounts(self.links, self.depth), pairs, count)
         return table.scored(table.columns[self.name], pairs)
 
     def written(self, scores: Floats) -> Floats:

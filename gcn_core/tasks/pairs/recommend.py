@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
-from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.tasks.pairs.base import PairTask, Reason, position
-from gcn_core.tasks.pairs.recommenders import Embeddings, Filter, Log, Popular, Recommender
+from gcn_core.tasks.pairs.base import PairTask, Reason, sampled_cases
+from gcn_core.tasks.pairs.item_lists import ItemLists, Users
+from gcn_core.tasks.pairs.item_splits import is_timed, split_log
+from gcn_core.tasks.pairs.recommenders import Embeddings, Filter, Log, Popular, Recommender, servers
 from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
 from gcn_core.tasks.task import (
     TEST,
@@ -32,12 +32,12 @@ from gcn_core.tasks.task import (
     Split,
     Targets,
 )
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.features import Ints
 from gcn_core.values.graph import PARTS, Graph
 
 EVERYTHING = 3
 """The place after the three parts."""
-SCORED_USERS = {"train": 300, "val": 5000, "test": None}
+SCORED_USERS = {"train": 300, "val": 5000}
 """Ranking is the costly part of an epoch, so all but the test score use a fixed sample of users."""
 NOT_A_LOG = (
     "Recommendation needs a log of users and items, and this is a plain graph. Give a file with a "
@@ -76,24 +76,7 @@ class RecommendTask(PairTask):
     def splits(cls, graph: Graph, config: Config) -> list[Split]:
         if not graph.users:
             raise InputError(NOT_A_LOG)
-        given = graph.held_out if config.split == "auto" else None
-        rest = np.arange(graph.num_edges) if given is None else np.flatnonzero(~given)
-        shares = [0.8, 0.9] if given is None else [0.9, 1.0]
-        timed = graph.times is not None and config.split == "auto"
-        earlier: Floats
-        if timed:  # Equal times stay together, so that nothing is learnt from its own moment.
-            when = np.asarray(graph.times)[rest]
-            earlier = np.searchsorted(np.sort(when), when) / len(when)
-        else:
-            earlier = _shuffled_within_users(graph.edges[0, rest], config.split_seed)
-        parts = np.full(graph.num_edges, TEST)
-        parts[rest] = np.digitize(earlier, shares)
-        how = "by time" if timed else "within each user"
-        if len(np.unique(parts)) < 3:
-            remedy = "Set split to random." if timed else "Users need several interactions each."
-            raise InputError(f"Splitting the log {how} leaves a part empty. {remedy}")
-        name = f"80/10/10 {how}" if given is None else f"the test file, and 90/10 {how}"
-        return [Split(parts, name)]
+        return [split_log(graph, config)]
 
     def rivals(self) -> dict[str, Config]:
         names = ("popular", "filter") if self.timed else ("filter",)
@@ -101,7 +84,7 @@ class RecommendTask(PairTask):
 
     @property
     def timed(self) -> bool:
-        return self.graph.times is not None and self.config.split == "auto"
+        return is_timed(self.graph, self.config)
 
     @property
     def metrics(self) -> Sequence[str]:
@@ -120,10 +103,8 @@ class RecommendTask(PairTask):
 
     def interactions(self, *parts: int) -> sp.csr_array:
         """Users × items."""
-        users, (user, item) = (
-            self.graph.users,
-            self.graph.edges[:, np.isin(self.split.parts, parts)],
-        )
+        users = self.graph.users
+        user, item = self.graph.edges[:, np.isin(self.split.parts, parts)]
         shape = (users, self.graph.num_nodes - users)
         return sp.csr_array((np.ones(len(user), np.float32), (user, item - users)), shape)
 
@@ -159,12 +140,8 @@ class RecommendTask(PairTask):
 
     @cached_property
     def cases(self) -> dict[str, Ints]:
-        rng, found = np.random.default_rng(0), np.flatnonzero(np.diff(self._wanted.indptr))
-        by_part = (found[found // self.graph.users == code] for code in range(3))
-        return {
-            part: np.sort(rng.permutation(cases)[: SCORED_USERS[part]])
-            for part, cases in zip(PARTS, by_part, strict=True)
-        }
+        found = np.flatnonzero(np.diff(self._wanted.indptr))
+        return sampled_cases(found, found // self.graph.users, SCORED_USERS)
 
     def _triples(self, rows: Ints, rng: np.random.Generator) -> Targets:
         """Each row's user and item, with an item that the user has not trained on."""
@@ -197,11 +174,8 @@ class RecommendTask(PairTask):
     def row_loss(self) -> Literal["bpr"]:
         return "bpr"
 
-    def decays(self, blocks: int) -> list[float]:
-        return [0.0] * blocks  # The penalty takes their place.
-
     def penalty(self, first_layer: Tensor, output: Tensor, targets: Targets) -> Tensor:
-        """L2 on the embeddings in the batch. Plain weight decay would erase those of rare items."""
+        """L2 on the embeddings in the batch: half the sum over a triple's three."""
         squares = first_layer.square().sum(1)
         return self.config.weight_decay * 1.5 * squares.index_select(0, targets[0]).mean()
 
@@ -210,40 +184,17 @@ class RecommendTask(PairTask):
             return output
         return Embeddings(output[: self.graph.users], output[self.graph.users :])
 
-    def _servers(
-        self, model: Recommender, users: Ints, follows: NDArray[np.bool] | bool = False
-    ) -> Iterator[tuple[Recommender, str, Ints]]:
-        """Who makes the lists of which of ``users``, and what that is called.
-
-        The model knows nothing of a user who is −1 or has no training interaction. Such a user's
-        list ``follows`` their items, or else is the popular one.
-        """
-        cold = (users < 0) | (self.activity[users] == 0)
-        yield model, model.basis, np.flatnonzero(~cold)
-        follower = Filter() if model.needs_training else model
-        yield follower, "similar items", np.flatnonzero(cold & follows)
-        popular = model if isinstance(model, Popular) else Popular()
-        yield popular, popular.basis, np.flatnonzero(cold & ~np.asarray(follows))
-
-    def _rank(
-        self, model: Recommender, users: Ints, seen: sp.csr_array, part: int, k: int
-    ) -> Iterator[tuple[slice, Ints, Floats]]:
-        """With what the model may know before ``part``."""
-        learns_on = part == EVERYTHING or model.learns_on
-        log = self.logs[max(part, VAL) if learns_on else VAL]
-        history = seen if part == EVERYTHING else log.matrix[users]
-        return model.lists(log, users, history, seen, k)
-
     def answer(self, output: Output, parts: Sequence[str] = PARTS) -> Answers:
         k = min(self.config.top_k, self._wanted.shape[1])
         answers = np.full((3 * self.graph.users, k), -1, np.int32)
         for part in parts:
             cases, code = self.cases[part], PARTS.index(part)
-            for model, _, own in self._servers(self.recommender(output), cases % self.graph.users):
+            known = self.activity[cases % self.graph.users] > 0
+            for model, _, own in servers(self.recommender(output), known):
                 users = cases[own] % self.graph.users
-                for rows, best, _ in self._rank(
-                    model, users, self.logs[code].matrix[users], code, k
-                ):
+                log = self.logs[max(code, VAL) if model.learns_on else VAL]
+                history, seen = log.matrix[users], self.logs[code].matrix[users]
+                for rows, best, _ in model.lists(log, users, history, seen, k):
                     answers[cases[own][rows]] = best
         return answers
 
@@ -292,57 +243,23 @@ class RecommendTask(PairTask):
             raise InputError(NOT_A_LOG)
         return self._table(output, log, request)
 
-    def _histories(self, log: Graph | None) -> tuple[pd.Index, Ints, sp.csr_array]:
-        """The users of ``log`` or else our own, their positions or −1, and all their items."""
-        first, whole = self.graph.users, self.logs[EVERYTHING].matrix
-        if log is None:
-            return self.graph.ids[:first], np.arange(first), whole
-        users = self.graph.ids[:first].get_indexer(log.ids[: log.users])
-        item = self.graph.ids[first:].get_indexer(log.ids[log.edges[1]])
-        seen = sp.diags_array((users >= 0).astype(float)) @ whole[users]
-        news = (np.ones((item >= 0).sum()), (log.edges[0, item >= 0], item[item >= 0]))
-        both = seen + sp.csr_array(news, seen.shape) > 0
-        return log.ids[: log.users], users, sp.csr_array(both, dtype=np.float32)
+    def _lists(self, output: Output) -> ItemLists:
+        items = self.graph.ids[self.graph.users :]
+        return ItemLists(self.recommender(output), self.logs[EVERYTHING], items, self.activity > 0)
 
     def _table(
         self, output: Output, log: Graph | None, request: Request, follow: bool = True
     ) -> pd.DataFrame:
-        names, users, seen = self._histories(log)
-        if request.id is not None:
-            one = [position(names, request.id, "user")]
-            names, users, seen = names[one], users[one], seen[one]
-        shape = len(users), min(request.top or self.config.top_k, seen.shape[1])
-        lists, scores, bases = np.full(shape, -1), np.zeros(shape), np.full(len(users), "", object)
-        follows = follow & (np.diff(seen.indptr) > 0)
-        for model, basis, own in self._servers(self.recommender(output), users, follows):
-            for rows, best, top in self._rank(model, users[own], seen[own], EVERYTHING, shape[1]):
-                counted = isinstance(model, Popular)
-                lists[own[rows]], scores[own[rows]] = best, np.ceil(top) + 0 if counted else top
-            bases[own] = basis
-        row, rank = np.nonzero(lists >= 0)
-        return pd.DataFrame(
-            {
-                "user": names[row],
-                "rank": rank + 1,
-                "item": self.graph.ids[self.graph.users + lists[row, rank]],
-                "score": scores[row, rank],
-                "basis": bases[row].astype(str),
-            }
-        )
+        users = Users.of(self.graph, self.logs[EVERYTHING], log)
+        users = users if request.id is None else users.only(request.id)
+        return self._lists(output).table(users, request.top or self.config.top_k, follow)
 
     def reasons(
         self, output: Output, listed: pd.DataFrame, graph: Graph | None
     ) -> Iterator[list[Reason]]:
-        (names, users, seen), ids = self._histories(graph), self.graph.ids[self.graph.users :]
-        log = self.logs[EVERYTHING]
+        lists, users = self._lists(output), Users.of(self.graph, self.logs[EVERYTHING], graph)
         for user, item in zip(listed["user"], listed["item"], strict=True):
-            row, item = position(names, user, "user"), position(ids, item, "item")
-            had = seen[[row]].indices
-            servers = self._servers(self.recommender(output), users[[row]], len(had) > 0)
-            effects = next(m for m, _, own in servers if len(own)).affinities(log, had, item)
-            best = np.argsort(-effects, kind="stable")[: np.count_nonzero(effects > 0)]
-            popular = Reason("popular item", ids[item], count_of(log.counts[item], "user"), 0.0)
-            yield [Reason("their item", ids[had[k]], "", effects[k]) for k in best] or [popular]
+            yield lists.reasons(users.only(user), item)
 
     def notes(self) -> Iterator[str]:
         yield from super().notes()
@@ -372,14 +289,3 @@ class RecommendTask(PairTask):
         order = np.argsort(-likeness, kind="stable")
         order = order[order != item][:top]
         return pd.DataFrame({"item": ids[order], "likeness": likeness[order]})
-
-
-def _shuffled_within_users(user: Ints, seed: int) -> Floats:
-    """For each row, the share of its user's rows that come before it in a random order.
-
-    A random offset gives small users their fair chance of a held-out row; each keeps the first.
-    """
-    rng = np.random.default_rng(seed)
-    rank = pd.Series(rng.random(len(user))).groupby(user).rank(method="first").to_numpy() - 1
-    sizes = np.bincount(user)
-    return np.where(rank == 0, 0, (rank + rng.random(len(sizes))[user]) / sizes[user])

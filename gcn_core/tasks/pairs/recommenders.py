@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -51,8 +52,8 @@ class Log:
     def operator(self) -> Sparse:
         return Sparse.of(self.normalised)
 
-    def basis(self, rank: int) -> Floats:
-        """The leading right singular vectors of R̃."""
+    def singular_vectors(self, rank: int) -> Floats:
+        """The leading right ones of R̃, as columns."""
         from sklearn.utils.extmath import randomized_svd  # It takes a second.
 
         rank = min(rank, *self.matrix.shape)
@@ -61,10 +62,10 @@ class Log:
         )[2]
         return np.ascontiguousarray(vectors.T, np.float32)
 
-    def smoothing(self, basis: Floats) -> tuple[Floats, Floats]:
+    def smoothing(self, vectors: Floats) -> tuple[Floats, Floats]:
         """D^-½ V and D^½ V, whose product keeps the smooth part of a history."""
         root = np.sqrt(self.counts.clip(1), dtype=np.float32)[:, None]
-        return basis / root, basis * root
+        return vectors / root, vectors * root
 
 
 class Recommender(ABC):
@@ -129,9 +130,8 @@ class Filter(Recommender):
     def scores(self, log: Log, users: Ints, history: sp.csr_array) -> Tensor:
         scores = self._spread(log, history)
         if self.smooth:
-            scores += torch.from_numpy(history @ self.smooth[0]) @ torch.from_numpy(
-                self.smooth[1].T
-            )
+            into, out_of = self.smooth
+            scores += torch.from_numpy(history @ into) @ torch.from_numpy(out_of.T)
         # Items that the history does not reach follow by popularity.
         return scores + torch.tensor(1e-9 * log.popularity() / len(log.items)).float()
 
@@ -146,3 +146,18 @@ class Filter(Recommender):
         for _ in range(self.steps):
             h = log.operator.T @ (log.operator @ h)
         return h.T.contiguous()
+
+
+def servers(
+    model: Recommender, known: NDArray[np.bool], follows: NDArray[np.bool] | bool = False
+) -> Iterator[tuple[Recommender, str, Ints]]:
+    """Who makes the lists, what that is called, and for which positions among some users.
+
+    The model serves the users that are ``known`` from training. Any other's list ``follows`` their
+    items, or else is the popular one.
+    """
+    yield model, model.basis, np.flatnonzero(known)
+    follower = Filter() if model.needs_training else model
+    yield follower, "similar items", np.flatnonzero(~known & follows)
+    popular = model if isinstance(model, Popular) else Popular()
+    yield popular, popular.basis, np.flatnonzero(~(known | follows))

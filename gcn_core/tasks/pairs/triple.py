@@ -19,7 +19,7 @@ from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.pairs import questions
-from gcn_core.tasks.pairs.base import PairTask, position
+from gcn_core.tasks.pairs.base import PairTask, position, sampled_cases
 from gcn_core.tasks.pairs.fact_splits import facts_of, split_facts, without_facts
 from gcn_core.tasks.ranking import CHUNK_CELLS, best_items
 from gcn_core.tasks.task import (
@@ -36,7 +36,7 @@ from gcn_core.tasks.task import (
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
 
-SCORED_FACTS = {"train": 300, "val": 2000, "test": None}
+SCORED_FACTS = {"train": 300, "val": 2000}
 MOST_TAILS = 4096
 """With more nodes, a step's softmax is over its own tails and half as many drawn ones."""
 TOP_FACTS, TOP_TAILS = 1000, 10
@@ -94,13 +94,7 @@ class TripleTask(PairTask):
 
     @cached_property
     def cases(self) -> dict[str, Ints]:
-        rng = np.random.default_rng(0)
-        return {
-            part: np.sort(
-                rng.permutation(np.flatnonzero(self.split.parts == k))[: SCORED_FACTS[part]]
-            )
-            for k, part in enumerate(PARTS)
-        }
+        return sampled_cases(np.arange(len(self.split.parts)), self.split.parts, SCORED_FACTS)
 
     def _both_ways(self, facts: Ints) -> Ints:
         """Those at these positions, and then each one's inverse."""
@@ -143,14 +137,10 @@ class TripleTask(PairTask):
         heads, relations, right, tails = targets
         return cross_entropy(_asked(output, heads, relations) @ output[tails].T, right)
 
-    def decays(self, blocks: int) -> list[float]:
-        return [0.0] * blocks  # The penalty takes their place.
-
     def penalty(self, first_layer: Tensor, output: Tensor, targets: Targets) -> Tensor:
         heads, relations, right, tails = targets
-        real, imaginary = output.index_select(0, torch.cat([heads, relations, tails[right]])).chunk(
-            2, 1
-        )
+        rows = torch.cat([heads, relations, tails[right]])
+        real, imaginary = output.index_select(0, rows).chunk(2, 1)
         squares = real.square() + imaginary.square() + 1e-12
         return self.config.weight_decay * (squares * squares.sqrt()).sum() / len(heads)
 
@@ -210,9 +200,8 @@ class TripleTask(PairTask):
         def scores_of(rows: slice) -> Tensor:
             return self._likelihoods(output, head[rows], relation[rows])
 
-        _, tails, scores = zip(
-            *best_items(scores_of, self._answers_to(head, relation), top), strict=True
-        )
+        chunks = best_items(scores_of, self._answers_to(head, relation), top)
+        _, tails, scores = zip(*chunks, strict=True)
         best, ids = np.concatenate(tails), self.graph.ids
         row, rank = np.nonzero(best >= 0)
         return pd.DataFrame(
@@ -244,12 +233,11 @@ class TripleTask(PairTask):
 
     def _of_facts(self, output: Tensor, head: Ints, tail: Ints, relation: Ints) -> Floats:
         chunks = np.array_split(np.arange(len(head)), 1 + len(head) * len(output) // CHUNK_CELLS)
-        return np.concatenate(
-            [
-                self._likelihoods(output, head[k], relation[k]).numpy()[np.arange(len(k)), tail[k]]
-                for k in chunks
-            ]
-        )
+        scores = []
+        for rows in chunks:
+            of_all = self._likelihoods(output, head[rows], relation[rows]).numpy()
+            scores.append(of_all[np.arange(len(rows)), tail[rows]])
+        return np.concatenate(scores)
 
 
 def _asked(output: Tensor, heads: Tensor, relations: Tensor) -> Tensor:

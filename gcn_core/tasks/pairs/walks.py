@@ -37,6 +37,12 @@ WORK, CARRIED = 100_000_000, 32
 """On a large graph: about how many walks take two steps, and how many of a node's take a third."""
 
 
+def measures_within(depth: int, nodes: int) -> list[str]:
+    """Those that so many steps allow. On a large graph, walks end after three."""
+    deepest = depth if nodes <= SMALL else min(depth, 3)
+    return [name for name, steps in STEPS.items() if steps <= deepest]
+
+
 class PairTable(NamedTuple):
     keys: Ints
     """Sorted."""
@@ -50,7 +56,7 @@ class PairTable(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Walks:
+class WalkCounts:
     links: Links
     depth: int
 
@@ -83,8 +89,9 @@ class Walks:
 
     @cached_property
     def _summed(self) -> list[str]:
-        deepest = self.depth if self.links.n <= SMALL else min(self.depth, 3)
-        return [k for k, steps in STEPS.items() if 1 < steps <= deepest and k != "jaccard"]
+        """The measures that ``_sums`` gives. The others follow from those and the degrees."""
+        names = measures_within(self.depth, self.links.n)
+        return [name for name in names if name not in ("degree_product", "jaccard")]
 
     @cached_property
     def _order(self) -> Ints:

@@ -1,5 +1,6 @@
 """The table that trees read of related tables: a row's own columns, and summaries along its keys.
 
+They are unscaled: trees need no scale, and reasons then quote the user's own values.
 Saved trees name columns by position, so their order and meaning are part of the run format.
 """
 
@@ -12,12 +13,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_core.models.trees import WIDEST
+from gcn_core.tasks.splits import split_column
 from gcn_core.tasks.subgraphs import relations_named
 from gcn_core.training.layerless.base import known_at, label_task
 from gcn_core.training.layerless.narrowing import leading, most_telling
 from gcn_core.training.layerless.paths import Path, Walks, paths_of
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.features import Floats, Ints, dense
 from gcn_core.values.graph import shared
 
 COMPONENTS = 24
@@ -39,7 +41,7 @@ def columns_of_kinds(setup: Setup) -> Weights:
         return {}
     graph, task = setup.graph, label_task(setup)
     found: Weights = {}
-    x, present = _features(setup), setup.present
+    x, present = setup.unscaled, setup.present
     for k, span in enumerate(graph.spans.values()):
         own = sp.csr_array(x[present[(span.start <= present) & (present < span.stop)]])
         if not own.shape[0]:
@@ -47,19 +49,13 @@ def columns_of_kinds(setup: Setup) -> Weights:
         varied = np.flatnonzero(own.max(axis=0).toarray() > own.min(axis=0).toarray())
         varied = varied[np.argsort(-(own != 0).sum(axis=0)[varied], kind="stable")]
         found[f"kept/{k}"], rest = varied[:WIDEST], varied[WIDEST:]
-        if len(rest) and not k:
+        if len(rest) and k == 0:  # The labelled kind.
             train = task.cases["train"]
             telling = most_telling(x[train][:, rest], task.target.matrix(train)[0])
             found["kept/0"] = np.r_[found["kept/0"], rest[telling]]
         if min(len(rest), own.shape[0]) > COMPONENTS:
             found[f"rest/{k}"], found[f"basis/{k}"] = rest, leading(own[:, rest], COMPONENTS)
     return found
-
-
-def _features(setup: Setup) -> Matrix:
-    """Unscaled: trees need no scale, and reasons then quote the user's own values."""
-    graph, inputs = setup.graph, setup.inputs
-    return shared(graph, "unscaled", inputs.spec, lambda: inputs.unscaled(graph))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +85,7 @@ class KeyTable:
         k, span = list(graph.spans).index(kind), graph.spans[kind]
         if f"kept/{k}" not in weights:
             return Columns([], np.zeros((span.stop - span.start, 0)))
-        x, kept, names = _features(self.setup)[span], weights[f"kept/{k}"], self.setup.inputs.names
+        x, kept, names = self.setup.unscaled[span], weights[f"kept/{k}"], self.setup.inputs.names
         titles, values = [names[j] for j in kept], dense(x[:, kept])
         if f"basis/{k}" not in weights:
             return Columns(titles, values)
@@ -124,14 +120,13 @@ class KeyTable:
         latest = self._walks.over(path, times[graph.spans[path.kind]], "max", older=True)
         with np.errstate(invalid="ignore"):
             since = times[: graph.num_cases] - latest
-        return Columns(
-            [f"time since the last of {path.title}"], np.where(np.isfinite(since), since, -1)
-        )
+        since = np.where(np.isfinite(since), since, -1)
+        return Columns([f"time since the last of {path.title}"], since)
 
     def _held_apart(self, path: Path) -> bool:
         """Under a split by group, only training rows would have a history in their group."""
         setup = self.setup
-        column = label_task(setup).graph.split_by if setup.config.split == "auto" else ""
+        column = split_column(label_task(setup).graph, setup.config)
         first = path.steps[0]
         keys = (setup.graph.schema.keys[k] for k in (first.relation, first.second) if k >= 0)
         return any(key.columns == (column,) for key in keys)
@@ -144,11 +139,9 @@ class KeyTable:
         chosen = np.argsort(-ideal.mean(axis=0), kind="stable")[:MOST_LABELS]
         chosen = chosen[1:] if task.graph.label_kind == "classes" and len(names) == 2 else chosen
         known = np.zeros((self.setup.graph.num_cases, 1 + len(chosen)))
-        known[rows[rows >= 0]] = np.c_[np.ones(len(rows)), ideal[:, chosen]][rows >= 0]
-        folds = np.full(len(known), -1)
-        folds[rows[rows >= 0]] = (np.random.default_rng(0).permutation(len(rows)) % FOLDS)[
-            rows >= 0
-        ]
+        folds, here = np.full(len(known), -1), rows >= 0
+        known[rows[here]] = np.c_[np.ones(len(rows)), ideal[:, chosen]][here]
+        folds[rows[here]] = np.random.default_rng(0).permutation(len(rows))[here] % FOLDS
         what = "mean {}" if task.graph.number is not None else "share of {}"
         titles = ["number of labels", *(what.format(names[j]) for j in chosen)]
         return Columns(titles, known), ideal[:, chosen].mean(axis=0), folds
@@ -161,6 +154,5 @@ class KeyTable:
             own = folds == fold
             totals[own] = self._walks.over(path, known * ~own[:, None])[own]
         means = (totals[:, 1:] + SMOOTHING * prior) / (totals[:, :1] + SMOOTHING)
-        return Columns(
-            [f"{title} among {path.title}" for title in titles], np.c_[totals[:, 0], means]
-        )
+        titles = [f"{title} among {path.title}" for title in titles]
+        return Columns(titles, np.c_[totals[:, 0], means])

@@ -27,15 +27,15 @@ class Layerless(Learner):
         """A row for each case. Only those of training and validation cases are read."""
         return np.tile(self.task.target.prior(), (len(self.task.y), 1))
 
-    def infer(self) -> Iterator[float]:
-        yield 1.0
-
     def evaluate(self) -> Epoch:
         return self.task.evaluate(torch.from_numpy(self.task.by_node(self.output, self.task.graph)))
 
     @classmethod
     def activations(cls, setup: Setup, weights: Weights) -> tuple[int, Iterator[Floats]]:
-        return 1, (cls.apply(setup, weights).numpy() for _ in range(1))
+        def output() -> Iterator[Floats]:  # Only if it is read.
+            yield cls.apply(setup, weights).numpy()
+
+        return 1, output()
 
     @classmethod
     def recorded(cls, setup: Setup, weights: Weights) -> Iterator[Recorded]:

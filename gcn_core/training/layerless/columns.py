@@ -130,8 +130,8 @@ def of_nodes(x: Matrix, weights: Weights, around: Neighbourhood) -> Iterator[Flo
                     total = matrix @ mean
 
 
-def split(block: Floats) -> list[Floats]:
-    """Its columns, each in one piece of memory."""
+def as_columns(block: Floats) -> list[Floats]:
+    """Each in one piece of memory."""
     return list(np.ascontiguousarray(block.T, np.float32))
 
 

@@ -33,7 +33,8 @@ class Locality:
         for matrix, strength in whole.ways:
             row = 1.0 * start
             for _ in range(whole.depth):
-                reach += (row := matrix.T @ (row / strength[:, 0]))
+                row = matrix.T @ (row / strength[:, 0])
+                reach += row
         nodes = np.r_[node, np.flatnonzero((reach > 0) & ~start)]
         ways = [(sp.csr_array(m)[nodes][:, nodes], strength[nodes]) for m, strength in whole.ways]
         near = Neighbourhood(whole.depth, whole.structure[nodes], ways)
@@ -55,11 +56,10 @@ class Locality:
         """
         height, width = self.x.shape
         x = self.x * (np.arange(height) != place)[:, None]
-        x = x - x * ((np.arange(height) == 0) == own)[:, None] * (np.arange(width) == column)
+        whose = np.arange(height) == 0 if own else np.arange(height) > 0
+        x = x - x * whose[:, None] * (np.arange(width) == column)
         x = sp.csr_array(x) if sp.issparse(x) else x
-        around = (
-            self.neighbourhood._replace(structure=self.usual[None])
-            if typical
-            else self.neighbourhood
-        )
+        around = self.neighbourhood
+        if typical:
+            around = around._replace(structure=self.usual[None])
         return np.concatenate([block[0] for block in of_nodes(x, self.weights, around)])

@@ -18,7 +18,7 @@ from gcn_core.tasks.pairs.link import LinkTask
 from gcn_core.tasks.pairs.link_splits import draw_pairs
 from gcn_core.tasks.pairs.measures import pair_table
 from gcn_core.tasks.pairs.scorer import Dots, Links, Scored, Scorer
-from gcn_core.tasks.pairs.walks import PairTable, Walks
+from gcn_core.tasks.pairs.walks import PairTable, WalkCounts
 from gcn_core.tasks.subgraphs import contains
 from gcn_core.tasks.target import Problem
 from gcn_core.tasks.task import VAL, Epoch
@@ -45,9 +45,9 @@ class PairColumns:
     links: Links
 
     def table(self, asked: Ints, count: int = 0, share: float = 1) -> PairTable:
-        walks, alike = Walks(self.links, self.setup.config.depth), [*self._cosines.values(), None]
-        closest = alike[-2] if len(alike) > 1 else None
-        table = pair_table(self.setup.graph, walks, asked, count, closest, share)
+        walks = WalkCounts(self.links, self.setup.config.depth)
+        smoothest = next(reversed(self._cosines.values()), None)
+        table = pair_table(self.setup.graph, walks, asked, count, smoothest, share)
         dots = {
             name: Dots(self.links, torch.from_numpy(vectors)).scored(table.keys).asked
             for name, vectors in (self._cosines | self._low_rank).items()
@@ -123,9 +123,8 @@ class PairTrees(OfPairs):
     def _begin(self) -> Iterator[float]:
         task, parts = self.task, []
         each = max(len(task.training.keys) * HIDDEN, 1)
-        for links, hidden in islice(
-            task.rehearsals(HIDDEN, self.rng), int(ENOUGH_LINKS / each) + 1
-        ):
+        rehearsals = task.rehearsals(HIDDEN, self.rng)
+        for links, hidden in islice(rehearsals, int(ENOUGH_LINKS / each) + 1):
             parts.append(self._examples(links, hidden, min(ENOUGH_LINKS / each, 1)))
             yield 0.0
         linked, weights, *columns = (np.concatenate(column) for column in zip(*parts, strict=True))
@@ -148,11 +147,10 @@ class PairTrees(OfPairs):
         far = draw_pairs(task.drawn_from, task.avoided, len(hidden), self.rng)
         table = PairColumns(self.setup, links).table(np.r_[hidden, far], 1, share)
         linked, columns = contains(hidden, table.keys), list(table.columns.values())
-        usable = ~contains(task.avoided, table.keys) & task.drawn_from.allow(
-            *np.divmod(table.keys, links.n)
-        )
+        allowed = task.drawn_from.allow(*np.divmod(table.keys, links.n))
+        usable = allowed & ~contains(task.avoided, table.keys)
         near = np.flatnonzero(table.proposed & usable)
-        place = np.full(len(near), len(near))
+        place = np.full(len(near), len(near))  # Each pair's best place by any one column.
         for name in table.columns.keys() - {"lesser_degree", "greater_degree"}:
             order = np.argsort(-table.columns[name][near], kind="stable")
             place[order] = np.minimum(place[order], np.arange(len(near)))

@@ -11,9 +11,8 @@ from gcn_core.measures.record import Recorded
 from gcn_core.tasks.pairs.link import LinkTask
 from gcn_core.tasks.pairs.measures import Measure
 from gcn_core.tasks.pairs.recommend import RecommendTask
-from gcn_core.tasks.pairs.recommenders import Filter, Popular
-from gcn_core.tasks.pairs.scorer import SMALL
-from gcn_core.tasks.pairs.walks import STEPS
+from gcn_core.tasks.pairs.recommenders import Filter, Log, Popular
+from gcn_core.tasks.pairs.walks import STEPS, measures_within
 from gcn_core.tasks.task import TRAIN, VAL, Epoch
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights
@@ -21,14 +20,11 @@ from gcn_core.values.features import Floats
 
 WINDOWS = tuple(2.0**-k for k in range(1, 9))
 """As shares of the training interactions, the latest."""
-SMOOTH_SHARES = (0.0, 0.1, 0.3, 1.0, 3.0)
+SMOOTH_SHARES = (0.1, 0.3, 1.0, 3.0)
 
 
 class OfPairs(Learner):
     """It has no vector for a node, and so no layer to look at."""
-
-    def infer(self) -> Iterator[float]:
-        yield 1.0
 
     @classmethod
     def restore(cls, setup: Setup, arrays: Mapping[str, NDArray[Any]]) -> Weights:
@@ -64,9 +60,8 @@ class Choice(OfPairs):
     def train(self) -> Iterator[float]:
         task = self.task
         for weights in () if self.settled else self.variants():
-            score = task.score(
-                task.answer(self.apply(self.setup, weights), ["val"]), task.cases["val"]
-            )
+            answers = task.answer(self.apply(self.setup, weights), ["val"])
+            score = task.score(answers, task.cases["val"])
             if task.selector.merit(score) > task.selector.merit(self.score):
                 self.best, self.score = weights, score
             yield 0.5
@@ -81,9 +76,7 @@ class Choice(OfPairs):
 
 class Neighbours(Choice):
     def variants(self) -> Iterator[Weights]:
-        depth = self.config.depth
-        depth = depth if self.setup.graph.num_nodes <= SMALL else min(depth, 3)
-        usable = [name for name, steps in STEPS.items() if steps <= depth]
+        usable = measures_within(self.config.depth, self.setup.graph.num_nodes)
         for name in sorted(usable, key=lambda name: name != "resource_allocation"):
             yield {"measure": np.array(list(STEPS).index(name))}
 
@@ -116,29 +109,32 @@ class Popularity(Choice):
             return "The split is not by time, so all interactions count."
         if (window := float(weights["window"])) == np.inf:
             return "Validation chose to count all interactions, however old."
-        dated = np.asarray(setup.graph.times).min() > 3e8
+        dated = np.asarray(setup.graph.times).min() > 3e8  # As seconds, that is after 1979.
         span = f"{window / 86_400:,.3g} days" if dated else f"{window:,g} units of time"
         return f"Validation chose to count the last {span}."
+
+
+def _trained(setup: Setup) -> Log:
+    return cast(RecommendTask, setup.task).logs[VAL]
 
 
 class ItemFilter(Choice):
     def follow(self, weights: Weights) -> None:
         super().follow(weights)
         if rank := weights["basis"].shape[1]:
-            self.best = weights | {"basis": cast(RecommendTask, self.task).logs[VAL].basis(rank)}
+            self.best = weights | {"basis": _trained(self.setup).singular_vectors(rank)}
 
     def variants(self) -> Iterator[Weights]:
-        log = cast(RecommendTask, self.task).logs[VAL]
+        log = _trained(self.setup)
         yield {"basis": np.zeros((log.matrix.shape[1], 0), np.float32), "share": np.array(0.0)}
-        basis = log.basis(self.config.hidden)
-        for share in SMOOTH_SHARES[1:]:
+        basis = log.singular_vectors(self.config.hidden)
+        for share in SMOOTH_SHARES:
             yield {"basis": basis, "share": np.array(share)}
 
     @staticmethod
     def apply(setup: Setup, weights: Weights) -> Filter:
-        trained = cast(RecommendTask, setup.task).logs[VAL]
-        smooth = trained.smoothing(weights["basis"] * np.sqrt(np.float32(weights["share"])))
-        return Filter(setup.config.depth, smooth)
+        scaled = weights["basis"] * np.sqrt(np.float32(weights["share"]))
+        return Filter(setup.config.depth, _trained(setup).smoothing(scaled))
 
     @staticmethod
     def chosen(setup: Setup, weights: Weights) -> str:

@@ -103,10 +103,8 @@ class Walks:
             if (starts[1:] == starts[:-1]).any():
                 groups = pd.DataFrame(values, dtype=np.float64).groupby(starts, sort=False)
                 values = (groups.cumsum() if how == "sum" else groups.cummax()).to_numpy()
-            before = steps[k - 1] if k else None
-            values = np.vstack([values, nothing])[
-                self._last(before, steps[k], older and k == len(steps) - 1)
-            ]
+            last = self._last(steps[k - 1] if k else None, steps[k], older and k == len(steps) - 1)
+            values = np.vstack([values, nothing])[last]
         return values
 
     @cached_property
@@ -159,7 +157,8 @@ class Walks:
             else:
                 _, nodes, moments = self._of(before)
             arcs = self._of(step)
-            wanted = self._keys(nodes, moments // 2 * 2 + (not older))
+            # Of the same time, an odd moment is an edge whose end is no older.
+            wanted = self._keys(nodes, moments // 2 * 2 + (0 if older else 1))
             last = np.searchsorted(self._keys(arcs.starts, arcs.moments), wanted, "right") - 1
             own = np.r_[arcs.starts, -1][last] == nodes
             self._places[before, step, older] = np.where(own, last, -1).astype(np.int32)

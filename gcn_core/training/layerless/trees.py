@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gcn_core.training.layerless.along_keys import KeyTable
 from gcn_core.training.layerless.base import Layerless, known_at, label_task
-from gcn_core.training.layerless.columns import blocks, reduction, split
+from gcn_core.training.layerless.columns import as_columns, blocks, reduction
 from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.locality import Locality
 from gcn_core.training.learner import Effects
@@ -36,7 +36,7 @@ class Trees(Layerless):
     def train(self) -> Iterator[float]:
         if self.rounds is None:
             for block in blocks(self.setup, self.reduction, ["val"]):
-                self.columns += split(block[self.rows])
+                self.columns += as_columns(block[self.rows])
                 yield 0.0
             self.rounds = self._boost()
         trees = Forest()
@@ -85,7 +85,7 @@ class Trees(Layerless):
         rows = [near.row(), near.row(typical=True)]
         rows += [near.row(column=j, own=own) for own in (True, False) for j in columns]
         rows += [near.row(place=k) for k in nodes]
-        whole, *without = _answers(setup, weights, split(np.stack(rows)), len(rows)) @ slope
+        whole, *without = _answers(setup, weights, as_columns(np.stack(rows)), len(rows)) @ slope
         lost = whole - np.array(without)
         effects = Effects(
             np.zeros((2, setup.features.shape[1])), np.zeros(setup.graph.num_nodes), lost[0]
