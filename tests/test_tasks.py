@@ -14,6 +14,7 @@ from gcn_core.settings.presets import configure, presets_for
 from gcn_core.tasks import task_named
 from gcn_core.training import loop
 from gcn_core.training.setup import Setup
+from gcn_core.values.graph import change_edges
 
 EXAMPLES = {
     "link": ("cora", {"task": "link"}),
@@ -29,7 +30,11 @@ def test_the_example_learns_saves_and_draws(name, settings, tmp_path):
     run = gcn_core.train(gcn_core.load(name), **settings, epochs=30)
     compared = gcn_core.baselines(run)
     scores = compared.scores[run.task.metric]
-    assert scores["model"] == run.score("test") > scores.iloc[-1] + 0.05
+    assert scores["model"] == run.score("test")
+    # A list of links starts from a precision of nearly 0, so its wide margin is in ROC-AUC.
+    margins = {"precision": 0.05, "roc_auc": 0.1} if name == "cora" else {run.task.metric: 0.1}
+    for metric, margin in margins.items():
+        assert compared.scores[metric]["model"] > compared.scores[metric].iloc[-1] + margin
     assert run.layers["mean_cosine"].notna().all()
     assert len(plots.layers(run.trace, "linear").layout.annotations) == len(run.layers)
 
@@ -138,9 +143,18 @@ def test_a_batch_of_graphs_gives_what_the_whole_collection_does(pooling):
     batch = next(run.task.batches(np.random.default_rng(0)))
     model = run.setup.encoder(np.random.default_rng(0)).eval()
     model.load_state_dict(run.weights)
-    output = model(run.setup.x[batch.nodes], run.setup.model.operator(batch.graph, run.config))
-    assert batch.graph.num_nodes < run.graph.num_nodes / 4
+    output = model(run.setup.x[batch.nodes], run.setup.adjacency.among(batch.nodes))
+    assert len(batch.nodes) < run.graph.num_nodes / 4
     torch.testing.assert_close(output, run.output[batch.nodes])
+
+
+def test_the_control_without_the_graph_trains_on_no_edge_of_a_collection():
+    graph, config = gcn_core.load("rings"), configure(task="graph", folds=3, epochs=2)
+    setup = replace(Setup.of(graph, config), alone=True)
+    thinned = change_edges(graph, lambda rows: rows[np.arange(0, len(rows), 2)])
+    other = replace(setup, graph=thinned, task=replace(setup.task, graph=thinned))
+    vars(other)["features"] = setup.features
+    assert loop.finish(loop.fit_split(other)).epochs == loop.finish(loop.fit_split(setup)).epochs
 
 
 def test_a_collection_is_measured_within_graphs_and_drawn_by_graph():

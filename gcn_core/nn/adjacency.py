@@ -108,6 +108,23 @@ class Adjacency:
         """The rows of ``h`` that belong to the aggregating nodes: all, unless this is a sample."""
         return first(h, self.operator.pattern.height)
 
+    def among(self, nodes: Ints) -> Self:
+        """The part for these sorted nodes, which must make up whole components."""
+        whole = self.operator.pattern
+        firsts = whole.starts[nodes]
+        sizes = whole.starts[nodes + 1] - firsts
+        starts = np.r_[0, sizes.cumsum()]
+        entries = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], sizes)
+        pattern = Pattern(starts, nodes.searchsorted(whole.columns[entries]), len(nodes))
+        return replace(
+            self,
+            operator=Sparse(pattern, self.operator.values[torch.from_numpy(entries)]),
+            weights=self.weights[entries],
+            relations=None if self.relations is None else self.relations[entries],
+            edge_attr=None if self.edge_attr is None else self.edge_attr[entries],
+            hubs=None,
+        )
+
     def with_hubs(self, hub_of: Ints) -> Self:
         _, hub, sizes = np.unique(hub_of, return_inverse=True, return_counts=True)
         members = sp.csr_array((sizes[hub] ** -0.5, (hub, np.arange(len(hub)))), dtype=np.float32)
@@ -152,12 +169,12 @@ class Adjacency:
         if bases not in self._routes:
             pattern = self.operator.pattern
             keys = self.relations + (self.columns.astype(np.int64) << 32)
-            distinct, message = np.unique(keys, return_inverse=True)
-            sender, relation = np.divmod(distinct, 1 << 32)
+            sent, message = np.unique(keys, return_inverse=True)
+            sender, relation = np.divmod(sent, 1 << 32)
             read = (sender[:, None] * bases + np.arange(bases)).ravel().astype(np.int32)
-            starts = np.arange(len(distinct) + 1) * bases
+            starts = np.arange(len(sent) + 1) * bases
             mixing = Pattern(starts, read, self.size * bases, pattern.device)
-            delivery = replace(pattern, columns=message, width=len(distinct))
+            delivery = replace(pattern, columns=message, width=len(sent))
             values = self.operator.values
             self._routes[bases] = Routes(pattern.index(relation), mixing, Sparse(delivery, values))
         return self._routes[bases]

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from gcn_core.nn.adjacency import Adjacency
-from gcn_core.nn.sparse import Pattern, Sparse
+from gcn_core.nn.sparse import Pattern, Sparse, distinct
 from gcn_core.values.features import Floats, Ints
 
 
@@ -35,7 +35,8 @@ class Sampler:
             counts, entries = np.r_[counts, taken], np.r_[entries, drawn]
             values = np.r_[values, whole.operator.values.numpy()[drawn] * scale]
             reached = whole.columns[entries]
-            frontier = _distinct(reached[place[reached] < 0])
+            # In ascending order, so that their features are read in the order of memory.
+            frontier = distinct(reached[place[reached] < 0])
             place[frontier] = len(nodes) + np.arange(len(frontier))
             nodes = np.r_[nodes, frontier]
             pattern = Pattern(counts.cumsum(), place[reached], len(nodes))
@@ -67,9 +68,3 @@ class Sampler:
         is_loop = slot == kept
         scale = np.where(is_loop, 1, others / share).astype(np.float32)
         return counts, np.where(is_loop, loop, drawn), scale
-
-
-def _distinct(nodes: Ints) -> Ints:
-    """In ascending order, so that their features are read in the order of memory."""
-    nodes = np.sort(nodes)
-    return nodes[np.diff(nodes, prepend=-1) > 0]

@@ -91,6 +91,12 @@ class Sparse:
         return _Product.apply(self, dense, self.values)
 
 
+def distinct(*positions: Ints) -> Ints:
+    """``np.unique`` of numbers from 0 on. Its own hashing is several times slower than a sort."""
+    ordered = np.sort(np.concatenate(positions))
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
 def first(h: Any, rows: int) -> Any:
     """The first rows of a tensor or of a ``Sparse``."""
     if isinstance(h, Tensor):

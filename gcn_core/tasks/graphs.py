@@ -8,15 +8,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+import torch
 from torch import Tensor
 
 from gcn_core.loading.summary import per_example
-from gcn_core.nn.sparse import Sparse
+from gcn_core.nn.sparse import Pattern, Sparse
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import splits
 from gcn_core.tasks.labels import LabelTask
-from gcn_core.tasks.subgraphs import pooling, with_nodes
+from gcn_core.tasks.subgraphs import pooling
 from gcn_core.tasks.task import Answers, Batch, Split, Targets
 from gcn_core.values.features import Floats, Ints, Matrix
 from gcn_core.values.graph import Graph
@@ -92,11 +93,13 @@ class GraphTask(LabelTask):
         return Sparse.of(self._pooling[graphs]), *self.target.truth(graphs)
 
     def batches(self, rng: np.random.Generator) -> Iterator[Batch]:
-        """A few graphs at a time, side by side in one block-diagonal graph."""
+        """A few whole graphs at a time."""
         for graphs, share in self._shuffled(self.cases["train"], rng):
-            nodes = self.nodes_of(graphs)
-            targets = Sparse.of(self._pooling[graphs][:, nodes]), *self.target.truth(graphs)
-            yield Batch(targets, share, nodes, with_nodes(self.graph, nodes))
+            rows = self._pooling[graphs]
+            nodes = np.sort(rows.indices)
+            pattern = Pattern(rows.indptr, nodes.searchsorted(rows.indices), len(nodes))
+            pool = Sparse(pattern, torch.from_numpy(rows.data))
+            yield Batch((pool, *self.target.truth(graphs)), share, nodes)
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         return self.target.loss(targets[0] @ output, targets[1:])

@@ -107,8 +107,7 @@ class Batch(NamedTuple):
     share: float = 1.0
     """How much of the epoch is done after it."""
     nodes: Ints | None = None
-    graph: Graph | None = None
-    """The edges among ``nodes``, if they make up whole components."""
+    """Those to sample neighbours around or, without sampling, sorted whole components."""
 
 
 class Epoch(NamedTuple):

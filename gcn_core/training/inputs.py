@@ -14,7 +14,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.subgraphs import compacted
 from gcn_core.values.features import Attributes, FeatureSpec, Ints, Matrix, beside, compact
-from gcn_core.values.graph import Graph
+from gcn_core.values.graph import Graph, shared
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Inputs:
         if not config.edge_features:
             return cls(source, norm, spec, ids, learnt=learnt if source == "ids" else None)
         columns = chosen(graph, config.edge_features)
-        return cls(source, norm, spec, ids, columns, FeatureSpec.fit(summaries(graph, columns)))
+        return cls(source, norm, spec, ids, columns, FeatureSpec.fit(_summaries(graph, columns)))
 
     @cached_property
     def names(self) -> list[str]:
@@ -86,7 +86,7 @@ class Inputs:
         return beside(*own, *summarised)
 
     def _of_edges(self, graph: Graph) -> Matrix:
-        return self.edge_spec.encode(summaries(graph, self.edge_columns))
+        return self.edge_spec.encode(_summaries(graph, self.edge_columns))
 
     def _of_nodes(self, graph: Graph) -> Matrix:
         if self.source == "structure":
@@ -133,6 +133,10 @@ class Inputs:
         # One row more, of zeros, is where an unknown id's −1 points.
         rows = sp.eye_array(len(self.ids) + 1, len(self.ids), dtype=np.float32, format="csr")[known]
         return rows if self.learnt is None else rows[:, self.learnt]
+
+
+def _summaries(graph: Graph, columns: tuple[str, ...]) -> Attributes:
+    return shared(graph, "edge summaries", columns, lambda: summaries(graph, columns))
 
 
 def structure(graph: Graph) -> Attributes:

@@ -160,14 +160,14 @@ class Network(Learner):
             yield measured.record(block.name, kind, h.detach().numpy(), norm)
 
     def _whole(self) -> Iterator[tuple[Batch, Tensor | Sparse, Adjacency]]:
-        operator = self.setup.model.operator
         for batch in self.task.batches(self.rng):
-            adjacency = operator(batch.graph, self.config) if batch.graph else self.adjacency
-            if batch.graph and self.config.virtual_node:
-                adjacency = adjacency.with_hubs(self.setup.graph.components[batch.nodes])
-            adjacency = adjacency.to(self.device).drop_edges(self.config.drop_edge, self.rng)
-            nodes = None if batch.nodes is None else self.setup.present.searchsorted(batch.nodes)
-            yield batch, self.x if nodes is None else self._rows(nodes), adjacency
+            x, adjacency = self.x, self.adjacency
+            if batch.nodes is not None:  # A few graphs of a collection.
+                nodes = self.setup.present.searchsorted(batch.nodes)
+                x, adjacency = self._rows(nodes), self.setup.compact.adjacency.among(nodes)
+                if self.config.virtual_node:
+                    adjacency = adjacency.with_hubs(self.setup.graph.components[batch.nodes])
+            yield batch, x, adjacency.to(self.device).drop_edges(self.config.drop_edge, self.rng)
 
     def _sampled(self) -> Iterator[tuple[Batch, Tensor | Sparse, Adjacency]]:
         """Edges are dropped once an epoch here, since that touches the whole graph."""

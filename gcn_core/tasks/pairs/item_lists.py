@@ -81,7 +81,7 @@ class ItemLists:
     def reasons(self, user: Users, id: str) -> list[Reason]:
         """The one ``user``'s own items that speak for the item ``id``, or else its popularity."""
         item, had, ids = position(self.items, id, "item"), user.seen.indices, self.items
-        model = next(model for model, _, own in self._servers(user, follow=True) if len(own))
+        model, _, _ = next(self._servers(user, follow=True))
         effects = model.affinities(self.whole, had, item)
         best = np.argsort(-effects, kind="stable")[: np.count_nonzero(effects > 0)]
         popular = Reason("popular item", ids[item], count_of(self.whole.counts[item], "user"), 0.0)

@@ -35,7 +35,7 @@ from gcn_core.tasks.task import (
     Split,
     Targets,
 )
-from gcn_core.values.features import Ints
+from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph, shared
 
 TOP_LINKS, TOP_FOR_ONE = 1000, 20
@@ -177,11 +177,18 @@ class LinkTask(PairTask):
 
     def evaluate(self, output: Tensor) -> Epoch:
         """Making the list after each epoch would take longer than the training."""
-        scores = self.scorer(output).scored(self.keys).asked[:, None]
-        return Epoch(
-            *(self.loss(output, targets).item() for targets in self.targets.values()),
-            *(self.score(scores, self.cases[part], self.quick_metric) for part in self.targets),
-        )
+        losses, scores = [], []
+        for part, (_, _, linked) in self.targets.items():
+            logits = self.scorer(output).scored(self.keys[self.cases[part]]).asked
+            losses.append(binary_cross_entropy_with_logits(torch.from_numpy(logits), linked).item())
+            scores.append(self._separation(logits, self.cases[part], self.quick_metric))
+        return Epoch(*losses, *scores)
+
+    def _separation(self, scores: Floats, cases: Ints, metric: str) -> float:
+        """How well these cases' ``scores`` tell the linked pairs from the others."""
+        if not np.isfinite(scores).all():
+            return np.nan
+        return metric_named(metric).measure(self._linked[cases], scores.astype(float))
 
     def contest(self, keys: Ints, part: int) -> Contest:
         """Among these sorted pairs, none of which is a training link."""
@@ -210,13 +217,12 @@ class LinkTask(PairTask):
 
     def score(self, answers: Answers, cases: Ints, metric: str | None = None) -> float:
         metric = metric or self.metric
-        measure, scores = metric_named(metric).measure, answers[cases, SCORE].astype(float)
-        if not np.isfinite(scores).all():
-            return np.nan
         if metric in self.metrics_of("train"):
-            return measure(self._linked[cases], scores)
+            return self._separation(answers[cases, SCORE], cases, metric)
         found = answers[cases[self._linked[cases] == 1], LISTED if metric == "precision" else RANKS]
-        return np.nan if not len(found) or np.isnan(found).any() else measure(None, found)
+        if not len(found) or np.isnan(found).any() or not np.isfinite(answers[cases, SCORE]).all():
+            return np.nan
+        return metric_named(metric).measure(None, found)
 
     def guess(self) -> Answers:
         """What a shuffled list would give on average."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gcn_core.nn.sparse import distinct
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.pairs.kinds import Kinds
@@ -41,7 +42,7 @@ def links_of(graph: Graph) -> Ints:
 
     def keys() -> Ints:
         ends = graph.edges[:, graph.edges[0] != graph.edges[1]]
-        return np.unique(pair_keys(ends, graph.num_nodes))
+        return distinct(pair_keys(ends, graph.num_nodes))
 
     return shared(graph, "links", (), keys)
 

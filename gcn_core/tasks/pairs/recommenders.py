@@ -156,8 +156,12 @@ def servers(
     The model serves the users that are ``known`` from training. Any other's list ``follows`` their
     items, or else is the popular one.
     """
-    yield model, model.basis, np.flatnonzero(known)
     follower = Filter() if model.needs_training else model
-    yield follower, "similar items", np.flatnonzero(~known & follows)
     popular = model if isinstance(model, Popular) else Popular()
-    yield popular, popular.basis, np.flatnonzero(~(known | follows))
+    for server, basis, served in (
+        (model, model.basis, known),
+        (follower, "similar items", ~known & follows),
+        (popular, popular.basis, ~(known | follows)),
+    ):
+        if served.any():
+            yield server, basis, np.flatnonzero(served)

@@ -13,6 +13,7 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from gcn_core.nn.sparse import distinct
 from gcn_core.tasks.pairs.kinds import Kinds
 from gcn_core.tasks.ranking import CHUNK_CELLS
 from gcn_core.tasks.subgraphs import pair_keys
@@ -103,7 +104,7 @@ class Dots(Scorer):
             top, best = scores.topk(min(width, len(partners)), sorted=False)
             row, place = np.nonzero(top.numpy() > -np.inf)
             found.append(pair_keys(np.stack([nodes[row], partners[best[row, place]]]), links.n))
-        return np.unique(np.concatenate(found))
+        return distinct(*found)
 
     def _meetings(self) -> Iterator[tuple[Ints, Ints]]:
         """Some nodes of one kind, and all that they are compared with."""
@@ -121,7 +122,7 @@ class Dots(Scorer):
             centres = normalize(torch.stack([self._unit[bucket].mean(0) for bucket in theirs]))
             for bucket in self._buckets(nodes):
                 near = (centres @ self._unit[bucket].mean(0)).argsort(descending=True, stable=True)
-                yield bucket, np.unique(np.r_[longest, *(theirs[k] for k in near[:NEAR_BUCKETS])])
+                yield bucket, distinct(longest, *(theirs[k] for k in near[:NEAR_BUCKETS]))
 
     @cached_property
     def _unit(self) -> Tensor:

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from gcn_core.nn.sparse import distinct
 from gcn_core.settings.config import Config
 from gcn_core.settings.presets import for_same_data
 from gcn_core.system.errors import InputError
@@ -122,7 +123,7 @@ class TripleTask(PairTask):
         n = self.graph.num_nodes
         head, tail, relation = facts
         drawn = np.arange(n) if n <= MOST_TAILS else rng.integers(n, size=MOST_TAILS // 2)
-        tails = np.union1d(drawn, tail)
+        tails = distinct(drawn, tail)
         return tuple(map(torch.tensor, (head, n + relation, tails.searchsorted(tail), tails)))
 
     def _targets(self, part: str) -> Targets:

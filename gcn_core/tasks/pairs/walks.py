@@ -14,10 +14,10 @@ import scipy.sparse as sp
 import torch
 from numpy.typing import NDArray
 
-from gcn_core.nn.sparse import Sparse
-from gcn_core.tasks.pairs.scorer import SMALL, Links, Scored
+from gcn_core.nn.sparse import Sparse, distinct
+from gcn_core.tasks.pairs.scorer import NO_PAIRS, SMALL, Links, Scored
 from gcn_core.tasks.ranking import CHUNK_CELLS, largest
-from gcn_core.tasks.subgraphs import pair_keys
+from gcn_core.tasks.subgraphs import contains, pair_keys
 from gcn_core.values.features import Floats, Ints
 
 STEPS = {
@@ -66,8 +66,8 @@ class WalkCounts:
         With ``share``, only the pairs of that share of the nodes.
         """
         n = self.links.n
-        wanted = np.unique(pair_keys(self._rank[np.stack(np.divmod(asked, n))], n))
-        sources = np.arange(n) if width else np.unique(wanted // n)
+        wanted = distinct(pair_keys(self._rank[np.stack(np.divmod(asked, n))], n))
+        sources = np.arange(n) if width else distinct(wanted // n)
         blocks = self._blocks(sources[:: round(1 / share)])
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             work = pool.map if n > SMALL else map  # scipy's products use one core each.
@@ -137,12 +137,12 @@ class WalkCounts:
         span = wanted.searchsorted([block[0] * n, (block[-1] + 1) * n]) if len(block) else (0, 0)
         own = wanted[span[0] : span[1]]
         best = [self._best(block, sums[k], width) for k in PROPOSING if width and k in sums]
-        proposed = np.unique(np.concatenate([own[:0], *best]))
-        keys = np.union1d(own[np.isin(own // n, block)], proposed)
+        proposed = distinct(NO_PAIRS, *best)
+        keys = distinct(own[np.isin(own // n, block)], proposed)
         if not len(keys):
             return [keys, np.zeros(0, bool), *(np.zeros(0, np.float32) for _ in self._summed)]
         places = block.searchsorted(keys // n), keys % n
-        return [keys, np.isin(keys, proposed), *(_at(sums[name], places) for name in self._summed)]
+        return [keys, contains(proposed, keys), *(_at(sums[name], places) for name in self._summed)]
 
     def _sums(self, block: Ints) -> Iterator[tuple[str, Any]]:
         """Matrices of ``block`` × nodes, which on a small graph are dense."""

@@ -139,7 +139,8 @@ class PairTrees(OfPairs):
             problem = Problem(linked.astype(int), weights, np.zeros(1, int))
             seed = int(self.rng.integers(2**32))
             booster = Booster(Binned.of(columns, [problem], seed), problem, self.config.lr, seed)
-            self.rounds, self.start = booster.rounds(self.config.epochs), float(np.log(odds))
+            self.rounds = booster.rounds(self.setup.model.epochs(self.config))
+            self.start = float(np.log(odds))
 
     def _examples(self, links: Links, hidden: Ints, share: float) -> list[Floats]:
         """Whether each pair is a hidden link, how many pairs it stands for, and its columns."""

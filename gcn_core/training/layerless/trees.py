@@ -54,7 +54,8 @@ class Trees(Layerless):
         seed, config = int(self.rng.integers(2**32)), self.config
         table = Binned.of([column[: len(train)] for column in self.columns], problems, seed)
         boosters = (Booster(table, problem, config.lr, seed) for problem in problems)
-        return [booster.rounds(config.epochs, len(problems)) for booster in boosters]
+        count = self.setup.model.epochs(config)
+        return [booster.rounds(count, len(problems)) for booster in boosters]
 
     def weights(self) -> Weights:
         return self.reduction | self.forest._asdict()
