@@ -15,7 +15,7 @@ import gcn_core
 from gcn_core.cli import main
 from gcn_core.tasks.calibration import Calibration, conformal_bound, shares_of
 from gcn_core.training.stored import identity, write_run
-from tests.test_laws import CASES
+from tests.test_laws import CASES, DATED, cases_named
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model is untrained")
 
@@ -66,22 +66,18 @@ def test_on_cora_it_gains_is_calibrated_and_covers():
     assert final.test == run.test and "held-out evaluation" in final.describe()
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("nodes by group", "a rare class by date", "a number by date", "tags by group"),
-        *("a number for graphs in folds", "links by a test file", "links by trees, by time"),
-        *("facts by time", "items by time", "popular items by time", "filtered items by time"),
-    ],
+@cases_named(
+    *("nodes by group", "a rare class by date", "a number by date", "tags by group"),
+    *("a number for graphs in folds", "links by a test file", "links by trees, by time"),
+    *("facts by time", "items by time", "popular items by time", "filtered items by time"),
 )
-def test_it_learns_from_everything_and_reopens_whole(name):
-    case = CASES[name]
-    run = case.train(case.read(files := case.files()))
+def test_it_learns_from_everything_and_reopens_whole(case):
+    files, run = case.files(), case.run
     lists = "pairs" in run.task.offers
     final = run.final(None if lists else 0.8)
     trained = np.any([m.task.split.parts == 0 for m in final.refitted.members], axis=0)
     assert trained.all() if lists else (trained == (run.task.y >= 0)).all()
-    assert any("by date" in warning for warning in final.warnings) == name.endswith("by date")
+    assert any("by date" in warning for warning in final.warnings) == (case.options == DATED)
     write_run(final, file := io.BytesIO())
     opened = gcn_core.open_run(file)
     assert_frame_equal(opened.predictions(), table := final.predictions(), check_exact=True)
@@ -96,17 +92,17 @@ def test_it_learns_from_everything_and_reopens_whole(name):
 
 def test_with_nothing_to_learn_it_is_unsure_and_a_range_still_covers():
     case = CASES["nodes at random"]
-    table = case.train(case.read(case.files(null=True)), epochs=60).final(0.9).predictions()
+    table = case.train(case.graph(null=True), epochs=60).final(0.9).predictions()
     assert table["confidence"].mean() < 0.56 and (table["set"] == "no|yes").mean() > 0.7
     case = CASES["a number by date"]
-    table = case.train(case.read(case.files(null=True))).final(0.8).predictions().dropna()
+    table = case.train(case.graph(null=True)).final(0.8).predictions().dropna()
     assert table["label"].between(table["low"], table["high"]).mean() == pytest.approx(
         0.8, abs=0.01
     )
 
 
 def test_a_search_s_final_model_is_saved_and_explained_and_best_stays_one_model(
-    sample, tmp_path, capsys
+    sample, tmp_path, capsys, brief
 ):
     files = [f"--{name}={path}" for name, path in sample.items()]
     flags = "--trials 5 --no-cache --final --coverage 0.8 --top 2 --explain --json"

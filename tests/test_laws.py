@@ -7,7 +7,7 @@ import io
 import pickle
 import re
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -107,6 +107,16 @@ def pair_tables(rng, null, sides=False, test_file=False, facts=False):
     )
 
 
+_FOUND = {}
+
+
+def once(key, work):
+    """Many cases differ only in their model, and so would read and search the same data."""
+    if key not in _FOUND:
+        _FOUND[key] = work()
+    return _FOUND[key]
+
+
 @dataclass(frozen=True)
 class Case:
     task: str
@@ -128,13 +138,18 @@ class Case:
         roles = {"source": "debited", "target": "credited", "task": self.task}
         return gcn_core.read(**files, **roles, ignore=self.ignored, **self.options)
 
+    def graph(self, null=False, seed=0):
+        key = repr((self.task, self.tables, self.options, null, seed))
+        return once(key, lambda: self.read(self.files(null, seed)))
+
+    @cached_property
+    def run(self):
+        return self.train(self.graph())
+
     def config(self, **more):
-        brief = (
-            {}
-            if "epochs" in model_scope(self.settings.get("model", "gcn")).ignores
-            else {"epochs": 8}
-        )
-        return configure(**{"task": self.task} | brief | self.settings | more)
+        idle = "epochs" in model_scope(self.settings.get("model", "gcn")).ignores
+        epochs = {} if idle else {"epochs": 8}
+        return configure(**{"task": self.task} | epochs | self.settings | more)
 
     def train(self, graph, **more):
         return gcn_core.train(graph, **vars(self.config(**more)))
@@ -191,7 +206,16 @@ CASES = {
     "items by time": pairs("recommend", {"time": "when"}),
     "items by a test file": pairs("recommend", test_file=True),
 }
-each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+
+
+def cases_named(*names):
+    """Those of one task go to one process, where they can share what is found ``once``."""
+    marks = {name: pytest.mark.xdist_group(CASES[name].task) for name in names}
+    cases = [pytest.param(CASES[name], id=name, marks=marks[name]) for name in names]
+    return pytest.mark.parametrize("case", cases)
+
+
+each_case = cases_named(*CASES)
 
 
 def test_every_task_has_cases():
@@ -235,24 +259,27 @@ def learnt(folds):
     return [(f.epochs, {k: np.asarray(v).tolist() for k, v in f.weights.items()}) for f in folds]
 
 
+def leaderboard(case, graph):
+    """A graph that is the same to the last byte needs no second search."""
+    fixed = {k: v for k, v in case.settings.items() if k in ("split", "folds")}
+    key = pickle.dumps(workers.portable(graph)), repr(fixed)
+    return once(key, lambda: gcn_core.search(graph, trials=3, cache=False, **fixed).leaderboard)
+
+
 @each_case
 def test_blind(case, brief):
-    files = case.files()
-    run = case.train(graph := case.read(files))
-    other = with_other_secrets(case, files, run.task)
+    """Results must be equal to the last bit, so a leak shows from the first epoch on."""
+    run = case.run
+    other = with_other_secrets(case, case.files(), run.task)
     again = case.train(other)
     assert learnt(again.folds) == learnt(run.folds)
     assert (again.val, again.threshold) == (run.val, run.threshold)
-    fixed = {k: v for k, v in case.settings.items() if k in ("split", "folds")}
-    boards = (
-        gcn_core.search(g, trials=3, cache=False, **fixed).leaderboard for g in (graph, other)
-    )
-    assert_frame_equal(*boards, check_exact=True)
+    assert_frame_equal(leaderboard(case, run.graph), leaderboard(case, other), check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["nodes at random", "graphs in folds", "graphs at random"])
-def test_blind_to_the_test_labels_of_a_drawn_split(name):
-    run = CASES[name].train(graph := CASES[name].read(CASES[name].files()))
+@cases_named("nodes at random", "graphs in folds", "graphs at random")
+def test_blind_to_the_test_labels_of_a_drawn_split(case):
+    run, graph = case.run, case.graph()
     tested = np.isin(np.arange(graph.num_nodes), run.task.nodes_of(run.task.cases["test"]))
     flipped = replace(graph, y=np.where(tested, 1 - graph.y, graph.y))
     setup = type(run.setup).for_task(replace(run.task, graph=flipped))
@@ -260,11 +287,9 @@ def test_blind_to_the_test_labels_of_a_drawn_split(name):
     assert learnt([again]) == learnt([run])
 
 
-@pytest.mark.parametrize("name", ["nodes by date", "nodes and edges by date"])
-def test_the_diagnosis_is_blind(name, brief):
-    case = CASES[name]
-    graph = case.read(files := case.files())
-    other = with_other_secrets(case, files, case.train(graph).task)
+@cases_named("nodes by date", "nodes and edges by date")
+def test_the_diagnosis_is_blind(case, brief):
+    graph, other = case.graph(), with_other_secrets(case, case.files(), case.run.task)
     one, two = (gcn_core.diagnose(g, seeds=1, **vars(case.config())) for g in (graph, other))
     trained = one.controls["name"] != "propagation alone"
     assert_frame_equal(one.controls[trained], two.controls[trained], check_exact=True)
@@ -272,26 +297,28 @@ def test_the_diagnosis_is_blind(name, brief):
 
 
 @each_case
-def test_null(case, brief):
+def test_null(case):
     """Over three data sets, since at two standard errors one in forty seems to gain."""
-    leads, claims = [], 0
+    leads, tests, claims = [], [], 0
     for seed in range(3):
-        run = case.train(case.read(case.files(null=True, seed=seed)))
+        run = case.train(case.graph(null=True, seed=seed))
         compared = gcn_core.baselines(run)
         scores = compared.scores[run.task.metric]
         leads.append(run.task.selector.lead(scores["model"], scores[run.task.trivial]))
+        tests.append(run.test)
         claims += bool(
             compared.graph_helps or CLAIMS_A_GAIN.search(compared.sentence.split(",")[0])
         )
         assert "nan" not in compared.sentence
     assert np.mean(leads) < 0.1
     assert claims == 0
+    if case.task == "link":  # Test links left in the graph hardly move a precision near 0.
+        assert np.mean([test["roc_auc"] for test in tests]) < 0.54
 
 
 @each_case
 def test_round_trip(case):
-    files = case.files()
-    run = case.train(case.read(files))
+    files, run = case.files(), case.run
     write_run(run, file := io.BytesIO())
     opened = gcn_core.open_run(file)
     assert_frame_equal(opened.predictions(), table := run.predictions(), check_exact=True)
@@ -312,7 +339,7 @@ def test_round_trip(case):
 
 @each_case
 def test_a_worker_s_copy_of_the_graph_gives_the_same_result(case):
-    graph, trial = case.read(case.files()), Trial("any", case.config(), reports="estimate")
+    graph, trial = case.graph(), Trial("any", case.config(), reports="estimate")
     copy = pickle.loads(pickle.dumps(workers.portable(graph)))
     here, there = (workers.carry_out(trial, one) for one in (graph, copy))
     assert (there.val, there.measures, learnt(there.folds)) == (
@@ -323,10 +350,10 @@ def test_a_worker_s_copy_of_the_graph_gives_the_same_result(case):
     assert copy.key == graph.key
 
 
-@pytest.mark.parametrize("name", ["nodes by group", "links by time"])
-def test_a_search_in_processes_is_the_search_here(name, monkeypatch):
+@cases_named("nodes by group", "links by time")
+def test_a_search_in_processes_is_the_search_here(case, monkeypatch):
     monkeypatch.setattr(workers, "WORTH_A_PROCESS", 1e-6)
-    graph, base = CASES[name].read(CASES[name].files()), configure(task=CASES[name].task)
+    graph, base = case.graph(), configure(task=case.task)
     here, there = (
         finish(search(graph, base, Limit(trials=4), workers=workers.Workers(cores=cores))).search
         for cores in (1, 2)

@@ -106,7 +106,7 @@ def test_it_saves_and_gives_the_same_under_a_float64_default(model, task):
 @pytest.mark.parametrize(
     ("model", "task"), [case for case in FIRST_CASES if "depth" not in MODELS[case[0]].ignores]
 )
-def test_it_sweeps(model, task):
+def test_it_sweeps(model, task, brief):
     settings = quick(model, task)
     depth = settings.pop("depth")
     rows = gcn_core.sweep(graph_for(task), depths=[1, depth], seeds=1, **settings).rows
@@ -190,7 +190,7 @@ def test_each_of_its_settings_acts_and_the_others_are_refused(model, task):
             base.but(**{name: other})
 
 
-def test_the_experiments_give_the_same_under_a_float64_default():
+def test_the_experiments_give_the_same_under_a_float64_default(brief):
     def results():
         graph, config = graph_for("node"), configure(epochs=2)
         field = [*grow(*message_passing(graph, config), node=0, hops=2)][-1]

@@ -213,7 +213,7 @@ def test_other_processes_run_the_loaded_code(graph, write_layer, monkeypatch):
     assert sweep(cache=False).rows.equals(serial)
 
 
-def test_a_search_stays_around_the_layer_and_resumes(graph):
+def test_a_search_stays_around_the_layer_and_resumes(graph, brief):
     found = gcn_core.search(graph, model=Sharpen, trials=4)
     assert {"Sharpen", "modern Sharpen", "MLP"} < set(found.leaderboard["family"])
     again = gcn_core.search(graph, model=Sharpen, trials=4)

@@ -103,7 +103,7 @@ def test_a_graph_read_the_other_way_round_is_pointed_out():
 
 def test_each_fold_s_number_is_decoded_on_its_own_scale():
     case = CASES["a number for graphs in folds"]
-    run = case.train(graph := case.read(case.files()))
+    run, graph = case.run, case.graph()
     own = np.array([f.task.target.expected(f.answers)[:, 0] for f in run.folds])
     predicted = run.predictions()["predicted"].to_numpy()
     for fold, values in zip(run.folds, own, strict=True):
@@ -129,7 +129,7 @@ def test_an_untrained_model_is_called_so_wherever_it_is_shown(tmp_path, capsys):
 
 def test_with_folds_each_one_chooses_on_its_own_validation_part():
     case = CASES["graphs in folds"]
-    graph, settings = case.read(case.files(null=True, seed=1)), {"folds": 3, "epochs": 8}
+    graph, settings = case.graph(null=True, seed=1), {"folds": 3, "epochs": 8}
     depths = [1, 2, 3, 4]
     runs = [gcn_core.train(graph, depth=depth, **settings) for depth in depths]
     right = []
@@ -214,7 +214,7 @@ def test_a_validation_part_without_the_rare_class_cannot_choose():
     assert cause in swept.sentence
 
 
-def test_a_test_part_without_the_rare_class_gives_no_nan_and_no_verdict():
+def test_a_test_part_without_the_rare_class_gives_no_nan_and_no_verdict(brief):
     month = np.arange(N) // 60
     graph = gcn_core.read(
         *tables(label=1 * ((np.arange(N) % 9 == 0) & (month < 8)), month=month), split_by="month"

@@ -335,7 +335,7 @@ def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
         if graph and graph.adds:
             answering, graph = with_added(answering.members[-1], graph), None
         return PairReasons(cast(PairTask, answering.task), answering, graph)
-    weighted = [(1.0, run._member)]
+    weighted = [(1.0, run.predictor.members[-1])]
     if final := run.refitted:
         pairs = zip(final.bags, final.informed, strict=True)
         weighted = [(bag.share / len(own), member) for bag, own in pairs for member in own]

@@ -136,7 +136,8 @@ class TripleTask(PairTask):
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         heads, relations, right, tails = targets
-        return cross_entropy(_asked(output, heads, relations) @ output[tails].T, right)
+        logits = _asked(output, heads, relations) @ output.index_select(0, tails).T
+        return cross_entropy(logits, right)
 
     def penalty(self, first_layer: Tensor, output: Tensor, targets: Targets) -> Tensor:
         heads, relations, right, tails = targets
