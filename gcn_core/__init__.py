@@ -35,7 +35,7 @@ _HOMES = {
     "Run": "training.run",
     "Trace": "values.trace",
     "load": "loading.bundled",
-    "open_run": "training.saved",
+    "open_run": "training.saving.saved",
     "open_trace": "values.trace",
     "probe": "measures.probe",
     "read": "loading.read",
@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from gcn_core.settings.config import Config
     from gcn_core.system.errors import InputError
     from gcn_core.training.run import Run
-    from gcn_core.training.saved import open_run
+    from gcn_core.training.saving.saved import open_run
     from gcn_core.values.graph import Graph
     from gcn_core.values.trace import Trace, open_trace
 

@@ -7,9 +7,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gcn_core
-from gcn_core.training import new_data
-from gcn_core.training.adding import addition
-from gcn_core.training.wording import written
+from gcn_core.training.applying import new_data
+from gcn_core.training.applying.adding import addition
+from gcn_core.training.explaining.wording import written
 from tests.test_laws import node_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model is untrained")

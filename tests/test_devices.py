@@ -9,7 +9,7 @@ from gcn_core.models import model_named
 from gcn_core.nn import devices
 from gcn_core.settings.config import choices
 from gcn_core.settings.presets import configure
-from gcn_core.training.network import Network
+from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Setup
 from gcn_core.trials.workers import Workers
 

@@ -14,7 +14,7 @@ from scipy.special import expit, softmax
 import gcn_core
 from gcn_core.cli import main
 from gcn_core.tasks.calibration import Calibration, conformal_bound, shares_of
-from gcn_core.training.stored import identity, write_run
+from gcn_core.training.saving.stored import identity, write_run
 from tests.test_laws import CASES, DATED, cases_named
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model is untrained")

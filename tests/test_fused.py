@@ -22,8 +22,8 @@ from gcn_core.nn.layers import GraphConv
 from gcn_core.settings.config import applies, choices
 from gcn_core.settings.presets import configure
 from gcn_core.training import backends
-from gcn_core.training.fused import Fused
-from gcn_core.training.network import Network
+from gcn_core.training.networks.fused import Fused
+from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import Attributes, FeatureSpec
 
@@ -154,7 +154,7 @@ def test_recipes_follow_the_plain_layers_on_threads(preset, monkeypatch):
 def test_training_one_step_ahead_changes_nothing(preset, monkeypatch):
     graph, config = random_graph(0, True, False), configure(preset, depth=3, epochs=12)
     serial = gcn_core.train(graph, **vars(config))
-    monkeypatch.setattr("gcn_core.training.fused.WORTH_A_THREAD", 0)
+    monkeypatch.setattr("gcn_core.training.networks.fused.WORTH_A_THREAD", 0)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     assert Fused(Network(Setup.of(graph, config), np.random.default_rng(0))).pool
     ahead = gcn_core.train(graph, **vars(config))

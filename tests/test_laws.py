@@ -18,10 +18,10 @@ import gcn_core
 from gcn_core.experiments.search.loop import Limit, search
 from gcn_core.settings.presets import configure
 from gcn_core.settings.scopes import TASKS, model_scope
-from gcn_core.tasks.task import TEST
+from gcn_core.tasks.terms import TEST
+from gcn_core.training.applying.new_data import read_like
 from gcn_core.training.loop import finish, fit_split
-from gcn_core.training.new_data import read_like
-from gcn_core.training.stored import write_run
+from gcn_core.training.saving.stored import write_run
 from gcn_core.trials import workers
 from gcn_core.trials.trial import Trial
 

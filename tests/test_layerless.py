@@ -18,7 +18,7 @@ from gcn_core.cli import main
 from gcn_core.tasks.target import Problem
 from gcn_core.training import memory
 from gcn_core.training.layerless import columns, forest
-from gcn_core.training.stored import write_run
+from gcn_core.training.saving.stored import write_run
 from gcn_core.values.features import Attributes, FeatureSpec, dense
 from gcn_core.values.graph import change_edges
 

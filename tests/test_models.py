@@ -26,7 +26,7 @@ from gcn_core.settings.presets import configure
 from gcn_core.settings.scopes import MODELS, TASKS
 from gcn_core.training import backends, memory
 from gcn_core.training.learner import Learner
-from gcn_core.training.stored import write_run
+from gcn_core.training.saving.stored import write_run
 from gcn_core.values.features import dense
 from gcn_core.values.graph import change_edges
 

@@ -18,7 +18,7 @@ from gcn_core.cli import main
 from gcn_core.loading.edge_summaries import summaries
 from gcn_core.system.places import APP_FOLDER
 from gcn_core.training.backends import learner_for
-from gcn_core.training.stored import write_run
+from gcn_core.training.saving.stored import write_run
 
 DATA = APP_FOLDER / "data"
 N = 300

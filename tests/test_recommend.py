@@ -15,7 +15,7 @@ from gcn_core.tasks import ranking
 from gcn_core.tasks.pairs.recommend import RecommendTask
 from gcn_core.training import loop
 from gcn_core.training.loop import fit
-from gcn_core.training.network import Network
+from gcn_core.training.networks.network import Network
 
 
 def task_of(graph, **settings):

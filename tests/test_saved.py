@@ -16,8 +16,8 @@ from hypothesis.extra.numpy import arrays
 import gcn_core
 from gcn_core import InputError
 from gcn_core.system.archive import pack
-from gcn_core.training import saved
-from gcn_core.training.stored import write_run
+from gcn_core.training.saving import saved
+from gcn_core.training.saving.stored import write_run
 from gcn_core.values.features import Attributes, FeatureSpec
 
 FORMATS = Path(__file__).with_name("formats")

@@ -22,7 +22,7 @@ from gcn_core.settings.presets import configure
 from gcn_core.system import machine
 from gcn_core.tasks.node import NodeTask
 from gcn_core.tasks.splits import by_class, rotations
-from gcn_core.tasks.task import TEST, TRAIN, VAL
+from gcn_core.tasks.terms import TEST, TRAIN, VAL
 from gcn_core.training import memory
 from gcn_core.training.loop import finish
 from gcn_core.trials import conduct as trials

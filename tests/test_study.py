@@ -18,7 +18,7 @@ from gcn_core import InputError, plots
 from gcn_core.cli import main
 from gcn_core.measures import smoothness
 from gcn_core.system import latex
-from gcn_core.training import influence
+from gcn_core.training.explaining import influence
 
 MEASURES = list(smoothness.SMOOTHNESS)
 

@@ -15,7 +15,7 @@ from gcn_core.cli import main
 from gcn_core.experiments.relations import harmful
 from gcn_core.system.places import APP_FOLDER
 from gcn_core.training.layerless.paths import Walks, paths_of
-from gcn_core.training.stored import write_run
+from gcn_core.training.saving.stored import write_run
 from tests.test_laws import CLAIMS_A_GAIN, learnt
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model is untrained")

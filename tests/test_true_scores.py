@@ -16,9 +16,9 @@ from gcn_core.cli import main
 from gcn_core.dashboard.hosting import kept_runs
 from gcn_core.settings.presets import configure
 from gcn_core.training import memory
-from gcn_core.training.new_data import read_like
+from gcn_core.training.applying.new_data import read_like
+from gcn_core.training.saving.stored import write_run
 from gcn_core.training.setup import Setup
-from gcn_core.training.stored import write_run
 from tests.test_laws import CASES
 
 N = 600

@@ -12,7 +12,7 @@ from gcn_core.cli.parser import FILES, OPTIONS, given
 from gcn_core.system import export
 from gcn_core.system.errors import InputError
 from gcn_core.training.run import UNTRAINED
-from gcn_core.training.saved import open_run
+from gcn_core.training.saving.saved import open_run
 
 
 def run(arguments: Namespace) -> None:

@@ -16,10 +16,11 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import write_number
 from gcn_core.tasks.pairs.base import position
 from gcn_core.tasks.shortlist import calibration, position_of
-from gcn_core.tasks.task import Request
-from gcn_core.training import reasons
+from gcn_core.tasks.terms import Request
+from gcn_core.training.explaining import reasons
+from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.final import check_coverage
-from gcn_core.training.run import Run, reasons_of
+from gcn_core.training.run import Run
 from gcn_core.values.graph import Graph
 
 TOP, SHOWN = 20, 30

@@ -18,7 +18,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import metric_named, per_class
 from gcn_core.tasks.tags import Tags
-from gcn_core.tasks.task import Rule
+from gcn_core.tasks.terms import Rule
 from gcn_core.training import repeat
 from gcn_core.training.loop import finalised
 from gcn_core.training.run import Run

@@ -9,7 +9,7 @@ import numpy as np
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.node import NodeTask
-from gcn_core.tasks.task import Answers
+from gcn_core.tasks.terms import Answers
 from gcn_core.training.layerless.paths import paths_of
 from gcn_core.training.loop import finish, fit_split
 from gcn_core.training.setup import Setup

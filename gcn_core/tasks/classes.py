@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import metrics
 from gcn_core.tasks.target import Problem, Target
-from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.tasks.terms import Answers, Targets, Tested
 from gcn_core.values.features import Floats, Ints
 
 _OF_CLASSES, _OF_RANKS = ("accuracy", "macro_f1"), ("roc_auc", "ap")

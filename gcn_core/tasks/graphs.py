@@ -18,7 +18,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks import splits
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.subgraphs import pooling
-from gcn_core.tasks.task import Answers, Batch, Split, Targets
+from gcn_core.tasks.terms import Answers, Batch, Split, Targets
 from gcn_core.values.features import Floats, Ints, Matrix
 from gcn_core.values.graph import Graph
 

@@ -20,18 +20,8 @@ from gcn_core.tasks.splits import every_label, split_column
 from gcn_core.tasks.subgraphs import after_training, at_training
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
-from gcn_core.tasks.task import (
-    TEST,
-    TRAIN,
-    VAL,
-    Answering,
-    Answers,
-    Request,
-    Split,
-    Task,
-    Tested,
-    Validated,
-)
+from gcn_core.tasks.task import Answering, Task
+from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Request, Split, Tested, Validated
 from gcn_core.values.features import Floats, Ints, Matrix
 from gcn_core.values.graph import PARTS, Graph, shared
 

@@ -14,7 +14,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.classes import Classes
 from gcn_core.tasks.labels import NO_LABELS, LabelTask
 from gcn_core.tasks.splits import by_class, named, rotations, split_column
-from gcn_core.tasks.task import Answers, Batch, Split, Targets
+from gcn_core.tasks.terms import Answers, Batch, Split, Targets
 from gcn_core.values.graph import Graph
 
 FEW_CASES = 400

@@ -15,7 +15,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.calibration import Calibration
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.target import Problem, Target
-from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.tasks.terms import Answers, Targets, Tested
 from gcn_core.values.features import Floats, Ints
 
 HEAVY = 3

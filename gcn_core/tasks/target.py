@@ -13,7 +13,7 @@ from torch import Tensor
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.calibration import Calibration
-from gcn_core.tasks.task import Answers, Targets, Tested
+from gcn_core.tasks.terms import Answers, Targets, Tested
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.outcome import Outcome
 

@@ -12,7 +12,7 @@ from gcn_core.training.layerless.pair_trees import PairTrees
 from gcn_core.training.layerless.pairs import ItemFilter, Neighbours, Popularity
 from gcn_core.training.layerless.trees import Trees
 from gcn_core.training.learner import Learner
-from gcn_core.training.network import Network
+from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Setup
 
 LEARNERS: dict[str, type[Learner]] = {
@@ -37,7 +37,9 @@ def fastest(learner: Learner) -> Learner:
     if not isinstance(learner, Network) or not (twin := _twin(learner)):
         return learner
     try:
-        return resolve_name(f"gcn_core.training.{twin}")(learner)  # numba takes a moment to load.
+        return resolve_name(f"gcn_core.training.networks.{twin}")(
+            learner
+        )  # numba takes a moment to load.
     except Exception as error:  # Numba fails in many ways: turned off, no cache, another LLVM.
         first_line = str(error).strip().partition("\n")[0]
         _notify(f"{type(error).__name__}: {first_line}")

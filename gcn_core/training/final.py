@@ -13,9 +13,10 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.calibration import Calibration, conformal_bound, shares_of
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.splits import split_column
-from gcn_core.tasks.task import Output, Rule, Task, Tested
-from gcn_core.training import new_data
-from gcn_core.training.differences import differences
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Output, Rule, Tested
+from gcn_core.training.applying import new_data
+from gcn_core.training.applying.differences import differences
 from gcn_core.training.predictor import Member, Predictor
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph

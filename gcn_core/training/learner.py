@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcn_core.measures.record import Recorded
-from gcn_core.tasks.task import Epoch, Output, Task
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Epoch, Output
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats
 

@@ -14,7 +14,7 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.task import Epoch
+from gcn_core.tasks.terms import Epoch
 from gcn_core.training import memory
 from gcn_core.training.backends import fastest, learner_for
 from gcn_core.training.final import Final, check_coverage

@@ -9,11 +9,12 @@ import pandas as pd
 from torch import Tensor
 
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.task import Answers, Output, Request, Rule, Task, Tested, Validated
-from gcn_core.training import new_data
-from gcn_core.training.adding import added
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers, Output, Request, Rule, Tested, Validated
+from gcn_core.training.applying import new_data
+from gcn_core.training.applying.adding import added
+from gcn_core.training.applying.differences import differences
 from gcn_core.training.backends import learner_for
-from gcn_core.training.differences import differences
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats

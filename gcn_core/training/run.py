@@ -16,16 +16,17 @@ from gcn_core.system.errors import InputError
 from gcn_core.system.shown import Shown
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.pairs.base import PairTask
-from gcn_core.tasks.task import Answers, Epoch, Output, Request, Rule, Task, Tested
-from gcn_core.training import new_data, stored, tracing
-from gcn_core.training.adding import addition
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers, Epoch, Output, Request, Rule, Tested
+from gcn_core.training.applying import new_data
+from gcn_core.training.applying.adding import addition
 from gcn_core.training.backends import learner_for
+from gcn_core.training.explaining import tracing
+from gcn_core.training.explaining.influence import influence
+from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.final import Final
-from gcn_core.training.influence import influence
-from gcn_core.training.pair_reasons import PairReasons
 from gcn_core.training.predictor import Member, Predictor, added_links, with_added
-from gcn_core.training.reasons import NOT_OFFERED, Reasons
+from gcn_core.training.saving import stored
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -322,24 +323,3 @@ class Run(Shown):
         epoch = f"{self.epoch} (untrained)" if self.untrained else self.epoch
         model = f"{self.config.model}, depth={self.config.depth}"
         return f"Run({self.graph.name!r}, {model}, epoch={epoch}{scores})"
-
-
-def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
-    run.require_answers()
-    if "reasons" not in run.task.offers:
-        raise InputError(NOT_OFFERED)
-    answering, graph = run.answering, graph and Graph.required(graph)
-    if graph and graph.adds:
-        graph = addition(run.task, graph)
-    if "pairs" in run.task.offers:
-        if graph and graph.adds:
-            answering, graph = with_added(answering.members[-1], graph), None
-        return PairReasons(cast(PairTask, answering.task), answering, graph)
-    weighted = [(1.0, run.predictor.members[-1])]
-    if final := run.refitted:
-        pairs = zip(final.bags, final.informed, strict=True)
-        weighted = [(bag.share / len(own), member) for bag, own in pairs for member in own]
-    if graph is None:
-        return Reasons([(share, m.setup, m.weights) for share, m in weighted], run.graph, answering)
-    voices = [(share, new_data.setup_for(m.setup, graph), m.weights) for share, m in weighted]
-    return Reasons(voices, graph, answering)

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from gcn_core.system.errors import CodeError, InputError
-from gcn_core.tasks.task import Split, Task
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Split
+from gcn_core.training.explaining.tracing import last_smoothness
 from gcn_core.training.loop import fit_split
 from gcn_core.training.run import Run
-from gcn_core.training.tracing import last_smoothness
 from gcn_core.trials.result import Result
 from gcn_core.trials.significance import standard_error
 from gcn_core.trials.trial import Trial

@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 
 from gcn_core.settings.config import Config
-from gcn_core.tasks.task import Answers, Task
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers
 from gcn_core.training.run import Run
-from gcn_core.training.run_file import Fold
-from gcn_core.training.saved import restored
-from gcn_core.training.stored import stored_folds
+from gcn_core.training.saving.run_file import Fold
+from gcn_core.training.saving.saved import restored
+from gcn_core.training.saving.stored import stored_folds
 from gcn_core.trials.rivals import ignores_graph
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph

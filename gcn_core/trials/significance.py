@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcn_core.tasks.metrics import metric_named
-from gcn_core.tasks.task import Answers, Task
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers
 from gcn_core.values.features import Ints
 
 RESAMPLES = 100

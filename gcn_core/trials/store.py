@@ -15,7 +15,7 @@ from gcn_core.settings.config import Config
 from gcn_core.system.archive import pack, replacing, unpacking
 from gcn_core.system.errors import InputError
 from gcn_core.system.release import code_digest
-from gcn_core.training import run_file
+from gcn_core.training.saving import run_file
 from gcn_core.trials.result import Result
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph, shared

@@ -11,7 +11,7 @@ from gcn_core.settings import serving
 from gcn_core.settings.config import Config
 from gcn_core.system.archive import unpacking
 from gcn_core.system.errors import InputError
-from gcn_core.training import run_file
+from gcn_core.training.saving import run_file
 from gcn_core.trials.trial import Trial
 from gcn_core.values.graph import Graph
 

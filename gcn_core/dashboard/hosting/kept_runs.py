@@ -16,8 +16,8 @@ from gcn_core.settings.config import Config
 from gcn_core.system.archive import replacing
 from gcn_core.system.errors import InputError
 from gcn_core.training.run import Run
-from gcn_core.training.saved import open_with, read_header
-from gcn_core.training.stored import identity, write_run
+from gcn_core.training.saving.saved import open_with, read_header
+from gcn_core.training.saving.stored import identity, write_run
 
 UNDOABLE = 5
 """So many deleted runs can be brought back, for a day."""

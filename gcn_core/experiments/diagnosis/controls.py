@@ -9,7 +9,8 @@ import numpy as np
 from gcn_core.settings.config import Config, applies
 from gcn_core.settings.presets import for_same_data
 from gcn_core.tasks.subgraphs import in_pieces
-from gcn_core.tasks.task import Answers, Task
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers
 from gcn_core.trials.result import Result
 from gcn_core.trials.rivals import TITLES, baseline_config, ignores_graph, other_rivals
 from gcn_core.trials.significance import Gap, gap

@@ -19,7 +19,7 @@ from gcn_core.settings.config import Config
 from gcn_core.settings.presets import DATA_SETTINGS
 from gcn_core.system.shown import Shown
 from gcn_core.tasks.node import NodeTask
-from gcn_core.tasks.task import TRAIN, VAL
+from gcn_core.tasks.terms import TRAIN, VAL
 from gcn_core.training.setup import Setup
 from gcn_core.trials.rivals import other_rivals
 from gcn_core.trials.runner import results_of

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from gcn_core.experiments.diagnosis.controls import SHUFFLED, Control
 from gcn_core.tasks.labels import LabelTask
-from gcn_core.training.influence import influence
-from gcn_core.training.network import with_inputs_of
+from gcn_core.training.explaining.influence import influence
+from gcn_core.training.networks.network import with_inputs_of
 from gcn_core.training.run import Run
 from gcn_core.values.features import Floats, Ints
 

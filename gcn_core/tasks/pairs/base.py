@@ -11,7 +11,8 @@ import pandas as pd
 
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.task import TRAIN, Answering, Output, Request, Split, Task
+from gcn_core.tasks.task import Answering, Task
+from gcn_core.tasks.terms import TRAIN, Output, Request, Split
 from gcn_core.values.features import Ints
 from gcn_core.values.graph import PARTS, Graph
 

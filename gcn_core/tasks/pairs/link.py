@@ -22,11 +22,11 @@ from gcn_core.tasks.pairs.kinds import Kinds
 from gcn_core.tasks.pairs.measures import Measure, links_between
 from gcn_core.tasks.pairs.scorer import NO_PAIRS, SMALL, Dots, Links, Scorer, dot
 from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
-from gcn_core.tasks.task import (
+from gcn_core.tasks.task import Answering
+from gcn_core.tasks.terms import (
     TEST,
     TRAIN,
     VAL,
-    Answering,
     Answers,
     Batch,
     Epoch,

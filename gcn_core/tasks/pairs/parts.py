@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gcn_core.tasks.task import TEST, TRAIN, VAL, Split
+from gcn_core.tasks.terms import TEST, TRAIN, VAL, Split
 
 
 def by_lot(count: int, rng: np.random.Generator) -> Split:

@@ -20,18 +20,8 @@ from gcn_core.tasks.pairs.item_lists import ItemLists, Users
 from gcn_core.tasks.pairs.item_splits import is_timed, split_log
 from gcn_core.tasks.pairs.recommenders import Embeddings, Filter, Log, Popular, Recommender, servers
 from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
-from gcn_core.tasks.task import (
-    TEST,
-    TRAIN,
-    VAL,
-    Answering,
-    Answers,
-    Batch,
-    Output,
-    Request,
-    Split,
-    Targets,
-)
+from gcn_core.tasks.task import Answering
+from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Batch, Output, Request, Split, Targets
 from gcn_core.values.features import Ints
 from gcn_core.values.graph import PARTS, Graph
 

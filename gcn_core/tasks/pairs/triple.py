@@ -23,17 +23,8 @@ from gcn_core.tasks.pairs import questions
 from gcn_core.tasks.pairs.base import PairTask, position, sampled_cases
 from gcn_core.tasks.pairs.fact_splits import facts_of, split_facts, without_facts
 from gcn_core.tasks.ranking import CHUNK_CELLS, best_items
-from gcn_core.tasks.task import (
-    TEST,
-    TRAIN,
-    VAL,
-    Answering,
-    Answers,
-    Batch,
-    Request,
-    Split,
-    Targets,
-)
+from gcn_core.tasks.task import Answering
+from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Batch, Request, Split, Targets
 from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
 

@@ -9,7 +9,7 @@ import torch
 
 from gcn_core.measures.record import Recorded
 from gcn_core.tasks.labels import LabelTask
-from gcn_core.tasks.task import Epoch
+from gcn_core.tasks.terms import Epoch
 from gcn_core.training.learner import Learner
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats, Ints

@@ -21,7 +21,7 @@ from gcn_core.tasks.pairs.scorer import Dots, Links, Scored, Scorer
 from gcn_core.tasks.pairs.walks import PairTable, WalkCounts
 from gcn_core.tasks.subgraphs import contains
 from gcn_core.tasks.target import Problem
-from gcn_core.tasks.task import VAL, Epoch
+from gcn_core.tasks.terms import VAL, Epoch
 from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.narrowing import leading
 from gcn_core.training.layerless.pairs import OfPairs

@@ -13,7 +13,7 @@ from gcn_core.tasks.pairs.measures import Measure
 from gcn_core.tasks.pairs.recommend import RecommendTask
 from gcn_core.tasks.pairs.recommenders import Filter, Log, Popular
 from gcn_core.tasks.pairs.walks import STEPS, measures_within
-from gcn_core.tasks.task import TRAIN, VAL, Epoch
+from gcn_core.tasks.terms import TRAIN, VAL, Epoch
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats

@@ -20,7 +20,7 @@ from gcn_core.experiments.explain.depth_predictions import (
 )
 from gcn_core.experiments.explain.nodes import node_labels
 from gcn_core.plots import one_node
-from gcn_core.tasks.task import TEST, TRAIN, VAL
+from gcn_core.tasks.terms import TEST, TRAIN, VAL
 from gcn_core.values.graph import Graph
 
 UNASKED_SIZE = 100_000

@@ -20,7 +20,7 @@ from gcn_core.measures.record import describe
 from gcn_core.plots import pair
 from gcn_core.plots.tables import model_name
 from gcn_core.training.run import Run
-from gcn_core.training.stored import identity
+from gcn_core.training.saving.stored import identity
 
 SIDES = ("A", "B")
 

@@ -13,8 +13,9 @@ from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.upload import rewound
 from gcn_core.dashboard.runtime.widgets import download_table
 from gcn_core.tasks.pairs.recommend import RecommendTask
+from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.loop import finish
-from gcn_core.training.run import Run, reasons_of
+from gcn_core.training.run import Run
 
 SHOWN, HEIGHT = 50, 390
 _ASKED = {

@@ -19,11 +19,12 @@ from gcn_core.dashboard.runtime.widgets import download_table
 from gcn_core.loading.routes import pieces_of
 from gcn_core.plots import truth
 from gcn_core.tasks.labels import LabelTask
-from gcn_core.tasks.task import Request
-from gcn_core.training.adding import addition
-from gcn_core.training.differences import differences
-from gcn_core.training.reasons import MOST_LISTED, Explained
-from gcn_core.training.run import UNTRAINED, Run, reasons_of
+from gcn_core.tasks.terms import Request
+from gcn_core.training.applying.adding import addition
+from gcn_core.training.applying.differences import differences
+from gcn_core.training.explaining.of_run import reasons_of
+from gcn_core.training.explaining.reasons import MOST_LISTED, Explained
+from gcn_core.training.run import UNTRAINED, Run
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 

@@ -16,8 +16,8 @@ from gcn_core.nn.compiled import kernels
 from gcn_core.nn.compiled.parameters import Parameters
 from gcn_core.nn.compiled.stack import Pass
 from gcn_core.nn.sparse import Csr, Sparse, first
-from gcn_core.tasks.task import Epoch, Targets
-from gcn_core.training.network import Network
+from gcn_core.tasks.terms import Epoch, Targets
+from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Weights
 from gcn_core.values.features import Floats, Ints
 

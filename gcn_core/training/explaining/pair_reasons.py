@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gcn_core.tasks.pairs.base import PairTask, Reason
-from gcn_core.tasks.task import Answering, Request
-from gcn_core.training.reasons import COLUMNS, MOST, STEP, Explained
+from gcn_core.tasks.task import Answering
+from gcn_core.tasks.terms import Request
+from gcn_core.training.explaining.reasons import COLUMNS, MOST, STEP, Explained
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 

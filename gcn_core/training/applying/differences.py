@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_core.loading.notes import listed
-from gcn_core.training.new_data import columns_read
+from gcn_core.training.applying.new_data import columns_read
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
 from gcn_core.values.graph import Graph, shared

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from gcn_core.system.archive import PathLike, json_array, pack, unpacking
-from gcn_core.tasks.task import Answers, Epoch, Split
+from gcn_core.tasks.terms import Answers, Epoch, Split
 from gcn_core.training.inputs import Inputs
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
 from gcn_core.values.features import Attributes, FeatureSpec, compact, dense

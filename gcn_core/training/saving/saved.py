@@ -13,13 +13,13 @@ from gcn_core.system.archive import PathLike, unpacking
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.calibration import Calibration
-from gcn_core.tasks.task import Rule
+from gcn_core.tasks.terms import Rule
 from gcn_core.training.backends import learner_for
 from gcn_core.training.final import Bag, Final
 from gcn_core.training.inputs import Inputs
 from gcn_core.training.predictor import Member
 from gcn_core.training.run import Run
-from gcn_core.training.run_file import VERSION, Fold, reading
+from gcn_core.training.saving.run_file import VERSION, Fold, reading
 from gcn_core.training.setup import Setup
 
 

@@ -13,8 +13,8 @@ from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.subgraphs import with_nodes
 from gcn_core.tasks.task import Task
-from gcn_core.training import adding
-from gcn_core.training.joining import joined
+from gcn_core.training.applying import adding
+from gcn_core.training.applying.joining import joined
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup
 from gcn_core.values.features import FeatureSpec

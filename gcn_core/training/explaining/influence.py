@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.pairs.base import position
-from gcn_core.training.network import differentiable
+from gcn_core.training.networks.network import differentiable
 from gcn_core.training.setup import DENSE_CELLS, Setup, Weights
 from gcn_core.values.features import Floats
 

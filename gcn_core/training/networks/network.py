@@ -19,7 +19,7 @@ from gcn_core.nn.layers import OVER_NODES, PairNorm, add_bias
 from gcn_core.nn.sampling import Sampler
 from gcn_core.nn.sparse import Sparse
 from gcn_core.tasks import task_named
-from gcn_core.tasks.task import Batch, Epoch, Targets
+from gcn_core.tasks.terms import Batch, Epoch, Targets
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights, as_tensor
 from gcn_core.values.features import Floats, Ints, dense

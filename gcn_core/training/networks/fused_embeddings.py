@@ -14,8 +14,8 @@ import torch
 from gcn_core.nn.compiled import kernels, products
 from gcn_core.nn.sparse import Sparse
 from gcn_core.tasks.pairs.recommenders import Embeddings, Log
-from gcn_core.tasks.task import Epoch
-from gcn_core.training.network import Network
+from gcn_core.tasks.terms import Epoch
+from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Weights
 from gcn_core.training.threads import using_threads
 from gcn_core.values.features import Floats, Ints

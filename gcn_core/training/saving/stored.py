@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcn_core.training import run_file
+from gcn_core.training.saving import run_file
 from gcn_core.training.setup import Weights
 from gcn_core.values.graph import PARTS
 

@@ -1,0 +1,1 @@
+"""The learners of networks: the plain definition, and its compiled twins."""

@@ -1,0 +1,1 @@
+"""Runs as files: their format, and the way there and back."""
