@@ -14,7 +14,7 @@ from gcn_core.cli.parser import given
 from gcn_core.system import export
 from gcn_core.system.errors import InputError
 from gcn_core.training.run import UNTRAINED, Run
-from gcn_core.training.saved import open_run
+from gcn_core.training.saving.saved import open_run
 from gcn_core.values.graph import Graph
 
 

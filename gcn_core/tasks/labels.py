@@ -20,18 +20,8 @@ from gcn_core.tasks.splits import every_label, split_column
 from gcn_core.tasks.subgraphs import after_training, at_training
 from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
-from gcn_core.tasks.task import (
-    TEST,
-    TRAIN,
-    VAL,
-    Answering,
-    Answers,
-    Request,
-    Split,
-    Task,
-    Tested,
-    Validated,
-)
+from gcn_core.tasks.task import Answering, Task
+from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Request, Split, Tested, Validated
 from gcn_core.values.features import Floats, Ints, Matrix
 from gcn_core.values.graph import PARTS, Graph, shared
 
@@ -227,6 +217,7 @@ class LabelTask(Task):
         split = np.array([*PARTS, ""])[self.split.parts]
         split[tested] = "test"
         table = self._named(self.graph, expected, predictor, request.threshold)
+        # The truth follows the id, the prediction, and what tells how sure that is.
         place = 2 + len({"confidence", "set", "low", "high"} & {*table.columns[:4]})
         table.insert(place, "label", per_example(self.graph, self.graph.labels())[: len(table)])
         table.insert(place + 1, "split", split[: len(table)])
@@ -264,8 +255,9 @@ class LabelTask(Task):
     ) -> pd.DataFrame:
         expected = expected[: self.count(graph)]
         table = self.target.table(expected, threshold)
-        for k, (name, column) in enumerate(predictor.covering(expected).items()):
-            table.insert(1 + ("confidence" in table) + k, name, column)
+        first = 2 if "confidence" in table else 1
+        for place, (name, column) in enumerate(predictor.covering(expected).items(), first):
+            table.insert(place, name, column)
         table.insert(0, "id", self.ids(graph)[: len(table)])
         return with_keys(table, graph)
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcn_core.measures.record import Recorded
-from gcn_core.tasks.task import Epoch, Output, Task
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Epoch, Output
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats
 
@@ -52,9 +53,9 @@ class Learner(ABC):
     def train(self) -> Iterator[float]:
         """One pass over the training data. After each step it yields the share that is done."""
 
-    @abstractmethod
     def infer(self) -> Iterator[float]:
         """Work out what ``evaluate`` scores, yielding 1 wherever a caller may stop."""
+        yield 1.0
 
     @abstractmethod
     def evaluate(self) -> Epoch: ...

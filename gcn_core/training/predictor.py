@@ -9,11 +9,12 @@ import pandas as pd
 from torch import Tensor
 
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.task import Answers, Output, Request, Rule, Task, Tested, Validated
-from gcn_core.training import new_data
-from gcn_core.training.adding import added
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers, Output, Request, Rule, Tested, Validated
+from gcn_core.training.applying import new_data
+from gcn_core.training.applying.adding import added
+from gcn_core.training.applying.differences import differences
 from gcn_core.training.backends import learner_for
-from gcn_core.training.differences import differences
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.features import Floats
@@ -95,10 +96,13 @@ class Predictor:
 
     def score(self, part: str, metric: str) -> float:
         """Test cases are pooled over the folds. Other scores are means over those that have one."""
-        scored = [(m.task, m.answers, m.task.cases[part]) for m in self.members]
+        if part == "test":
+            scored = [(self.task, *self.tested)]
+        else:
+            scored = [(m.task, m.answers, m.task.cases[part]) for m in self.members]
         scores = [
             task.score(task.ruled(answers, metric, self.threshold), cases, metric)
-            for task, answers, cases in ([(self.task, *self.tested)] if part == "test" else scored)
+            for task, answers, cases in scored
         ]
         return float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan
 
@@ -131,13 +135,12 @@ def with_added(member: Member, new: Graph) -> Predictor:
         raise InputError("A model of facts cannot take in new rows. Train it on all of them.")
     both = added(member.setup.graph, new)
     (task,) = type(member.task)(both, member.setup.config, member.task.split).refits()
-    return Predictor(
-        (Member(replace(member.setup, graph=both, task=task), member.weights),), Rule()
-    )
+    setup = replace(member.setup, graph=both, task=task)
+    return Predictor((Member(setup, member.weights),), Rule())
 
 
 def added_links(joint: Predictor, new: Graph, request: Request) -> pd.DataFrame:
     """The likeliest links of each new node."""
-    ids = [request.id] if request.id else new.ids[: new.num_cases]
+    ids = new.ids[: new.num_cases] if request.id is None else [request.id]
     tables = [joint.task.table(joint, request._replace(id=id)) for id in ids]
     return pd.concat(tables, ignore_index=True)

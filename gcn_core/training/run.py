@@ -16,16 +16,17 @@ from gcn_core.system.errors import InputError
 from gcn_core.system.shown import Shown
 from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import NO_LABELS
-from gcn_core.tasks.pairs.base import PairTask
-from gcn_core.tasks.task import Answers, Epoch, Output, Request, Rule, Task, Tested
-from gcn_core.training import new_data, stored, tracing
-from gcn_core.training.adding import addition
+from gcn_core.tasks.task import Task
+from gcn_core.tasks.terms import Answers, Epoch, Output, Request, Rule, Tested
+from gcn_core.training.applying import new_data
+from gcn_core.training.applying.adding import addition
 from gcn_core.training.backends import learner_for
+from gcn_core.training.explaining import tracing
+from gcn_core.training.explaining.influence import influence
+from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.final import Final
-from gcn_core.training.influence import influence
-from gcn_core.training.pair_reasons import PairReasons
 from gcn_core.training.predictor import Member, Predictor, added_links, with_added
-from gcn_core.training.reasons import NOT_OFFERED, Reasons
+from gcn_core.training.saving import stored
 from gcn_core.training.setup import Setup, Weights
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
@@ -203,7 +204,7 @@ class Run(Shown):
         ``threshold`` is the probability from which a tag, or the positive of two classes, is named;
         by default it is the run's own rule. ``id`` narrows a list to one node or user.
         """
-        request = self._request(threshold, top, of, id)
+        request = self._checked(Request(threshold, top, of, id))
         if top:
             self._warn_if_untrained()
         return self.answering.task.table(self.answering, request)
@@ -229,7 +230,7 @@ class Run(Shown):
         Its columns are encoded as the training graph's were, with a warning where they differ.
         With ``add``, its rows and labels join those of training, and the new cases are answered.
         """
-        graph, request = Graph.required(graph), self._request(threshold, top, of, id)
+        graph, request = Graph.required(graph), self._checked(Request(threshold, top, of, id))
         self._warn_if_untrained()
         if add or graph.adds:
             graph = addition(self.task, graph)
@@ -255,25 +256,13 @@ class Run(Shown):
         if self.untrained:
             warn(UNTRAINED, stacklevel=3)
 
-    def _request(
-        self, threshold: float | None, top: int | None, of: str | None = None, id: str | None = None
-    ) -> Request:
-        request = Request(threshold, top, of, id)
+    def _checked(self, request: Request) -> Request:
+        """With the run's own threshold, if it names none."""
         self.require_answers()
-        for name, value in request._asdict().items():
-            if value is not None and name not in self.task.options:
-                raise InputError(
-                    f"{name} has no effect with task={self.config.task}. Leave it out."
-                )
-        if top is not None and not 1 <= top <= 100_000:
-            raise InputError(f"top must be from 1 to 100,000, not {top}.")
-        if top is None and of is not None:
-            raise InputError("of says what top ranks for, and needs that.")
-        if top is not None and threshold is not None:
-            raise InputError("A ranked list has no threshold. Give top or threshold.")
-        return (
-            request._replace(threshold=self.answering.threshold) if threshold is None else request
-        )
+        request.check(self.task.options, self.config.task)
+        if request.threshold is None:
+            return request._replace(threshold=self.answering.threshold)
+        return request
 
     @property
     def threshold(self) -> float | None:
@@ -285,7 +274,7 @@ class Run(Shown):
 
     def confusion(self, threshold: float | None = None) -> pd.DataFrame:
         """Counts of test cases, with the true class in rows and the predicted one in columns."""
-        self._request(threshold, None)
+        self._checked(Request(threshold))
         own = self.predictor.threshold if threshold is None else threshold
         return self.task.confusion(self.tested, own)
 
@@ -313,12 +302,13 @@ class Run(Shown):
 
     @property
     def warnings(self) -> list[str]:
-        found = [*{fold.stopped for fold in self.folds} - {""}, *self.setup.notes()]
+        found = [*dict.fromkeys(fold.stopped for fold in self.folds if fold.stopped)]
+        found += self.setup.notes()
         if self.setup.task:
             found += self.task.warnings(self.predictor, bool(self.stopped))
             found += self.refitted.warnings() if self.refitted else ()
             if self.untrained:
-                found.insert(bool(self.stopped), UNTRAINED)
+                found.insert(1 if self.stopped else 0, UNTRAINED)
             elif idle := sum(not fold.epoch for fold in self.folds):
                 found.append(f"In {idle} of the {len(self.folds)} folds the model is untrained.")
         return found
@@ -330,28 +320,6 @@ class Run(Shown):
 
     def __repr__(self) -> str:
         scores = "".join(f", test {name}={value:.3f}" for name, value in self.test.items())
-        return (
-            f"Run({self.graph.name!r}, {self.config.model}, depth={self.config.depth}, "
-            f"epoch={self.epoch}{' (untrained)' * self.untrained}{scores})"
-        )
-
-
-def reasons_of(run: Run, graph: Graph | None = None) -> Reasons | PairReasons:
-    run.require_answers()
-    if "reasons" not in run.task.offers:
-        raise InputError(NOT_OFFERED)
-    answering, graph = run.answering, graph and Graph.required(graph)
-    if graph and graph.adds:
-        graph = addition(run.task, graph)
-    if "pairs" in run.task.offers:
-        if graph and graph.adds:
-            answering, graph = with_added(answering.members[-1], graph), None
-        return PairReasons(cast(PairTask, answering.task), answering, graph)
-    weighted = [(1.0, run._member)]
-    if final := run.refitted:
-        pairs = zip(final.bags, final.informed, strict=True)
-        weighted = [(bag.share / len(own), member) for bag, own in pairs for member in own]
-    if graph is None:
-        return Reasons([(share, m.setup, m.weights) for share, m in weighted], run.graph, answering)
-    voices = [(share, new_data.setup_for(m.setup, graph), m.weights) for share, m in weighted]
-    return Reasons(voices, graph, answering)
+        epoch = f"{self.epoch} (untrained)" if self.untrained else self.epoch
+        model = f"{self.config.model}, depth={self.config.depth}"
+        return f"Run({self.graph.name!r}, {model}, epoch={epoch}{scores})"

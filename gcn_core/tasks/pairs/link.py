@@ -22,11 +22,11 @@ from gcn_core.tasks.pairs.kinds import Kinds
 from gcn_core.tasks.pairs.measures import Measure, links_between
 from gcn_core.tasks.pairs.scorer import NO_PAIRS, SMALL, Dots, Links, Scorer, dot
 from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
-from gcn_core.tasks.task import (
+from gcn_core.tasks.task import Answering
+from gcn_core.tasks.terms import (
     TEST,
     TRAIN,
     VAL,
-    Answering,
     Answers,
     Batch,
     Epoch,
@@ -35,7 +35,7 @@ from gcn_core.tasks.task import (
     Split,
     Targets,
 )
-from gcn_core.values.features import Ints
+from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph, shared
 
 TOP_LINKS, TOP_FOR_ONE = 1000, 20
@@ -91,6 +91,7 @@ class LinkTask(PairTask):
 
     @cached_property
     def _linked(self) -> Ints:
+        """For each case, 1 if it is a link and else 0."""
         links = len(self.keys) - len(np.asarray(self.split.negatives))
         return (np.arange(len(self.keys)) < links).astype(int)
 
@@ -103,7 +104,7 @@ class LinkTask(PairTask):
 
     @cached_property
     def training(self) -> Links:
-        known = self._links_in(TRAIN, VAL, *[TEST] * self._at_random)
+        known = self._links_in(TRAIN, VAL, TEST) if self._at_random else self._links_in(TRAIN, VAL)
         return Links(self._links_in(TRAIN), link_splits.kinds_of(self.graph, known))
 
     @cached_property
@@ -176,11 +177,18 @@ class LinkTask(PairTask):
 
     def evaluate(self, output: Tensor) -> Epoch:
         """Making the list after each epoch would take longer than the training."""
-        scores = self.scorer(output).scored(self.keys).asked[:, None]
-        return Epoch(
-            *(self.loss(output, targets).item() for targets in self.targets.values()),
-            *(self.score(scores, self.cases[part], self.quick_metric) for part in self.targets),
-        )
+        losses, scores = [], []
+        for part, (_, _, linked) in self.targets.items():
+            logits = self.scorer(output).scored(self.keys[self.cases[part]]).asked
+            losses.append(binary_cross_entropy_with_logits(torch.from_numpy(logits), linked).item())
+            scores.append(self._separation(logits, self.cases[part], self.quick_metric))
+        return Epoch(*losses, *scores)
+
+    def _separation(self, scores: Floats, cases: Ints, metric: str) -> float:
+        """How well these cases' ``scores`` tell the linked pairs from the others."""
+        if not np.isfinite(scores).all():
+            return np.nan
+        return metric_named(metric).measure(self._linked[cases], scores.astype(float))
 
     def contest(self, keys: Ints, part: int) -> Contest:
         """Among these sorted pairs, none of which is a training link."""
@@ -197,10 +205,8 @@ class LinkTask(PairTask):
             return answers
         answers[:, SCORE], keys, scores = self.scorer(output).scored(self.keys, count=1)
         for part in (VAL, TEST):
-            links, contest = (
-                (self._linked == 1) & (self.split.parts == part),
-                self.contest(keys, part),
-            )
+            links = (self._linked == 1) & (self.split.parts == part)
+            contest = self.contest(keys, part)
             answers[links, LISTED] = contest.listed(scores)
             answers[links, RANKS] = contest.ranks(scores).T
         return answers
@@ -211,13 +217,12 @@ class LinkTask(PairTask):
 
     def score(self, answers: Answers, cases: Ints, metric: str | None = None) -> float:
         metric = metric or self.metric
-        measure, scores = metric_named(metric).measure, answers[cases, SCORE].astype(float)
-        if not np.isfinite(scores).all():
-            return np.nan
         if metric in self.metrics_of("train"):
-            return measure(self._linked[cases], scores)
+            return self._separation(answers[cases, SCORE], cases, metric)
         found = answers[cases[self._linked[cases] == 1], LISTED if metric == "precision" else RANKS]
-        return np.nan if not len(found) or np.isnan(found).any() else measure(None, found)
+        if not len(found) or np.isnan(found).any() or not np.isfinite(answers[cases, SCORE]).all():
+            return np.nan
+        return metric_named(metric).measure(None, found)
 
     def guess(self) -> Answers:
         """What a shuffled list would give on average."""
@@ -226,7 +231,8 @@ class LinkTask(PairTask):
         sizes = np.bincount(self.split.parts[self._linked == 1], minlength=3)
         answers[:, LISTED] = (sizes[self.split.parts] / free).clip(max=1)
         partners = max(2 * free // n, 1)
-        answers[:, RANKS] = 1 + np.arange(2 * len(answers)).reshape(-1, 2) * 7919 % partners
+        scattered = np.arange(2 * len(answers)).reshape(-1, 2) * 7919  # A prime, for even ranks.
+        answers[:, RANKS] = 1 + scattered % partners
         return answers
 
     def heuristics(self) -> dict[str, Answers]:
@@ -275,13 +281,13 @@ class LinkTask(PairTask):
             raise InputError("None of these pairs joins two nodes that the model was trained on.")
         keys, scorer = pair_keys(ends.clip(0), links.n), self.scorer(output).on(links)
         possible = known & links.kinds.allow(*ends) & (ends[0] != ends[1])
-        reasons = [~known, ends[0] == ends[1], ~possible, contains(links.keys, keys)]
+        faults = [~known, ends[0] == ends[1], ~possible, contains(links.keys, keys)]
         return pd.DataFrame(
             {
                 "source": pairs.ids[edges[0]],
                 "target": pairs.ids[edges[1]],
                 "score": np.where(possible, scorer.written(scorer.scored(keys).asked), np.nan),
-                "note": np.select(reasons, _NOTES, ""),
+                "note": np.select(faults, _NOTES, ""),
             }
         ).sort_values("score", ascending=False, kind="stable", ignore_index=True)[: request.top]
 
@@ -289,8 +295,12 @@ class LinkTask(PairTask):
         self, output: Output, listed: pd.DataFrame, graph: Graph | None
     ) -> Iterator[list[Reason]]:
         ids = self.graph.ids
-        for a, b in zip(*(ids.get_indexer(listed[end]) for end in self.ends), strict=True):
-            yield links_between(self.everything, ids, a, b) if min(a, b) >= 0 else []
+        for ends in zip(listed["source"], listed["target"], strict=True):
+            if graph and not all(end in ids for end in ends):  # Its row has a note that says so.
+                yield []
+            else:
+                a, b = (position(ids, end, "node") for end in ends)
+                yield links_between(self.everything, ids, a, b)
 
     def notes(self) -> Iterator[str]:
         yield from super().notes()

@@ -14,10 +14,10 @@ import scipy.sparse as sp
 import torch
 from numpy.typing import NDArray
 
-from gcn_core.nn.sparse import Sparse
-from gcn_core.tasks.pairs.scorer import SMALL, Links, Scored
+from gcn_core.nn.sparse import Sparse, distinct
+from gcn_core.tasks.pairs.scorer import NO_PAIRS, SMALL, Links, Scored
 from gcn_core.tasks.ranking import CHUNK_CELLS, largest
-from gcn_core.tasks.subgraphs import pair_keys
+from gcn_core.tasks.subgraphs import contains, pair_keys
 from gcn_core.values.features import Floats, Ints
 
 STEPS = {
@@ -37,6 +37,12 @@ WORK, CARRIED = 100_000_000, 32
 """On a large graph: about how many walks take two steps, and how many of a node's take a third."""
 
 
+def measures_within(depth: int, nodes: int) -> list[str]:
+    """Those that so many steps allow. On a large graph, walks end after three."""
+    deepest = depth if nodes <= SMALL else min(depth, 3)
+    return [name for name, steps in STEPS.items() if steps <= deepest]
+
+
 class PairTable(NamedTuple):
     keys: Ints
     """Sorted."""
@@ -50,7 +56,7 @@ class PairTable(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Walks:
+class WalkCounts:
     links: Links
     depth: int
 
@@ -60,8 +66,8 @@ class Walks:
         With ``share``, only the pairs of that share of the nodes.
         """
         n = self.links.n
-        wanted = np.unique(pair_keys(self._rank[np.stack(np.divmod(asked, n))], n))
-        sources = np.arange(n) if width else np.unique(wanted // n)
+        wanted = distinct(pair_keys(self._rank[np.stack(np.divmod(asked, n))], n))
+        sources = np.arange(n) if width else distinct(wanted // n)
         blocks = self._blocks(sources[:: round(1 / share)])
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             work = pool.map if n > SMALL else map  # scipy's products use one core each.
@@ -83,8 +89,9 @@ class Walks:
 
     @cached_property
     def _summed(self) -> list[str]:
-        deepest = self.depth if self.links.n <= SMALL else min(self.depth, 3)
-        return [k for k, steps in STEPS.items() if 1 < steps <= deepest and k != "jaccard"]
+        """The measures that ``_sums`` gives. The others follow from those and the degrees."""
+        names = measures_within(self.depth, self.links.n)
+        return [name for name in names if name not in ("degree_product", "jaccard")]
 
     @cached_property
     def _order(self) -> Ints:
@@ -130,12 +137,12 @@ class Walks:
         span = wanted.searchsorted([block[0] * n, (block[-1] + 1) * n]) if len(block) else (0, 0)
         own = wanted[span[0] : span[1]]
         best = [self._best(block, sums[k], width) for k in PROPOSING if width and k in sums]
-        proposed = np.unique(np.concatenate([own[:0], *best]))
-        keys = np.union1d(own[np.isin(own // n, block)], proposed)
+        proposed = distinct(NO_PAIRS, *best)
+        keys = distinct(own[np.isin(own // n, block)], proposed)
         if not len(keys):
             return [keys, np.zeros(0, bool), *(np.zeros(0, np.float32) for _ in self._summed)]
         places = block.searchsorted(keys // n), keys % n
-        return [keys, np.isin(keys, proposed), *(_at(sums[name], places) for name in self._summed)]
+        return [keys, contains(proposed, keys), *(_at(sums[name], places) for name in self._summed)]
 
     def _sums(self, block: Ints) -> Iterator[tuple[str, Any]]:
         """Matrices of ``block`` × nodes, which on a small graph are dense."""

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gcn_core.training.layerless.along_keys import KeyTable
 from gcn_core.training.layerless.base import Layerless, known_at, label_task
-from gcn_core.training.layerless.columns import blocks, reduction, split
+from gcn_core.training.layerless.columns import as_columns, blocks, reduction
 from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.locality import Locality
 from gcn_core.training.learner import Effects
@@ -36,7 +36,7 @@ class Trees(Layerless):
     def train(self) -> Iterator[float]:
         if self.rounds is None:
             for block in blocks(self.setup, self.reduction, ["val"]):
-                self.columns += split(block[self.rows])
+                self.columns += as_columns(block[self.rows])
                 yield 0.0
             self.rounds = self._boost()
         trees = Forest()
@@ -54,7 +54,8 @@ class Trees(Layerless):
         seed, config = int(self.rng.integers(2**32)), self.config
         table = Binned.of([column[: len(train)] for column in self.columns], problems, seed)
         boosters = (Booster(table, problem, config.lr, seed) for problem in problems)
-        return [booster.rounds(config.epochs, len(problems)) for booster in boosters]
+        count = self.setup.model.epochs(config)
+        return [booster.rounds(count, len(problems)) for booster in boosters]
 
     def weights(self) -> Weights:
         return self.reduction | self.forest._asdict()
@@ -85,7 +86,7 @@ class Trees(Layerless):
         rows = [near.row(), near.row(typical=True)]
         rows += [near.row(column=j, own=own) for own in (True, False) for j in columns]
         rows += [near.row(place=k) for k in nodes]
-        whole, *without = _answers(setup, weights, split(np.stack(rows)), len(rows)) @ slope
+        whole, *without = _answers(setup, weights, as_columns(np.stack(rows)), len(rows)) @ slope
         lost = whole - np.array(without)
         effects = Effects(
             np.zeros((2, setup.features.shape[1])), np.zeros(setup.graph.num_nodes), lost[0]

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gcn_core.tasks.pairs.base import PairTask, Reason
-from gcn_core.tasks.task import Answering, Request
-from gcn_core.training.reasons import COLUMNS, MOST, STEP, Explained
+from gcn_core.tasks.task import Answering
+from gcn_core.tasks.terms import Request
+from gcn_core.training.explaining.reasons import COLUMNS, MOST, STEP, Explained
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 
@@ -55,5 +56,5 @@ def _in_words(reasons: list[Reason]) -> str:
         return "no path of three steps or fewer"
     if (kind := reasons[0].kind) not in _OPENINGS:
         return f"{kind} ({reasons[0].value})"
-    more = " and more" * (len(reasons) > NAMED)
+    more = " and more" if len(reasons) > NAMED else ""
     return f"{_OPENINGS[kind]} {', '.join(reason.name for reason in reasons[:NAMED])}{more}"
