@@ -73,6 +73,8 @@ class Edges:
     @cached_property
     def encoded(self) -> tuple[Cells, Ints]:
         """The distinct ids, and both ends of each row as positions among them; −1 is a blank."""
+        if not len(self.table):
+            return whole(), np.zeros((2, 0), np.int32)
         chunks = [c for end in self.ends for c in getattr(end.text, "chunks", [end.text])]
         encoded = pa.chunked_array(chunks, TEXT).dictionary_encode().chunks
         codes = np.concatenate([np.asarray(chunk.indices) for chunk in encoded]).reshape(2, -1)

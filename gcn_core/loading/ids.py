@@ -16,9 +16,6 @@ Cells: TypeAlias = Any
 RowMask = NDArray[np.bool_]
 TEXT = pa.large_string()
 
-STAND_INS = ("(no node)", "(no other node)")
-"""The ends of an edge that lets new nodes be read although they have none."""
-
 
 def whole(*parts: Cells) -> Cells:
     """One array of text, from any number of plain or chunked ones."""

@@ -14,11 +14,12 @@ from gcn_core.loading.blueprint import Blueprint
 from gcn_core.loading.formats.files import is_file
 from gcn_core.loading.formats.inputs import open_inputs, open_tables
 from gcn_core.loading.formats.pieces import by_columns
+from gcn_core.loading.ids import whole
 from gcn_core.loading.infer.decide import infer
 from gcn_core.loading.infer.schema import OPENING, guided, has_ends, schema_of
 from gcn_core.loading.molecules import read_molecules
 from gcn_core.loading.notes import Notes, listed
-from gcn_core.loading.options import ReadOptions
+from gcn_core.loading.options import OF_EDGES, ReadOptions
 from gcn_core.loading.questions import read_questions
 from gcn_core.loading.related import build as related
 from gcn_core.loading.related.database import Database, Hints, by_title
@@ -52,11 +53,19 @@ def routed(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes: N
         if options.smiles:
             return _molecules(tables, options, Schema(), notes)
         return _related(relate(by_title(tables), options, Hints(), notes), options, Schema(), notes)
+    alone = "nodes" in inputs and not inputs.keys() & {"edges", "graph"}
+    if schema and alone and options.task in ("node", *OF_EDGES):
+        return _nodes_alone(inputs, options, schema, notes)
     if ("edges" in inputs) == ("graph" in inputs):
         raise InputError(
             "Give either an edge table (--edges), a whole graph (--graph) or tables (--tables)."
         )
     raw, edges = _opened(inputs, options, schema, notes)
+    if not len(raw.edges):
+        raise InputError(
+            f"{raw.edges.name} has no edges, and a graph needs at least one. Give the edges as "
+            "a table of two ids a row, with --edges."
+        )
     if not schema and are_related(edges, raw, options):
         tables_by_title, hints = as_tables(edges, raw, options, notes)
         base = relate(tables_by_title, replace(options, id=None), hints, notes)
@@ -65,6 +74,19 @@ def routed(inputs: Inputs, options: ReadOptions, schema: Schema | None, notes: N
         raw = replace(raw, edges=as_relations(edges, options, notes))
         notes.use("source", "target")
         options = replace(options, source=None, target=None)
+    return _of_edges(raw, options, schema, notes)
+
+
+def _nodes_alone(inputs: Inputs, options: ReadOptions, schema: Schema, notes: Notes) -> Graph:
+    """A trained model can answer for nodes that have no edges."""
+    ends = (schema.roles.get(end) or end for end in ("source", "target"))
+    edges = Table.of("edges", ((end, whole()) for end in ends))
+    raw = _opened({"edges": edges} | inputs, options, schema, notes)[0]
+    schema = replace(schema, options=schema.options | {"keep_nodes": "all"})
+    return _of_edges(raw, replace(options, keep_nodes="all"), schema, notes)
+
+
+def _of_edges(raw: RawGraph, options: ReadOptions, schema: Schema | None, notes: Notes) -> Graph:
     options = guided(options, schema, raw, notes) if schema else options
     blueprint = infer(raw, options, notes, schema or Schema())
     built = build(blueprint, notes)

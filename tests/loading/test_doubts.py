@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gcn_core import InputError
-from gcn_core.loading.read import read
+from gcn_core.loading.read import read, read_by
 from gcn_core.values.text_column import TextColumn
 from tests.loading.conftest import upload
 
@@ -194,3 +194,10 @@ def test_a_list_of_ucinet_is_named_as_one(load):
     with pytest.raises(InputError, match="UCINET"):
         load("DL n=3\nformat = edgelist1\ndata:\n1 2\n2 3\n")
     assert load("DL n=3\nData:\n0 1 0\n1 0 1\n0 1 0\n").num_edges == 2
+
+
+def test_new_nodes_need_no_edges_whatever_nodes_training_kept():
+    nodes = pd.DataFrame({"id": range(N), "age": np.arange(N) % 50, "label": [*"ab"] * (N // 2)})
+    schema = read(RING, nodes, keep_nodes="both").schema
+    graph = read_by(schema, nodes=nodes[:9], task="node")
+    assert (graph.num_nodes, graph.num_edges, graph.report.warnings) == (9, 0, ())

@@ -45,9 +45,10 @@ def build(blueprint: Blueprint, notes: Notes) -> Graph:
         graph = labelled(graph, blueprint, at, notes)
         check_clocks(graph, str(blueprint.edges.clock or blueprint.edges.time), notes)
         graph = describe_nodes(graph, blueprint, at, notes, blueprint.edges.table)
-    checks.check_edges(blueprint, doubts := Notes())
-    check_signal(graph, blueprint.task, doubts)
-    notes += doubts.of_whole()
+    if graph.num_edges:
+        checks.check_edges(blueprint, doubts := Notes())
+        check_signal(graph, blueprint.task, doubts)
+        notes += doubts.of_whole()
     return replace(graph, report=LoadReport(counts=counts))
 
 

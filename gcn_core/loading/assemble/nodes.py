@@ -96,7 +96,7 @@ def _groups(blueprint: Blueprint) -> list[tuple[str, list[int], list[Listing]]]:
 def kinds_of(rows: Rows, blueprint: Blueprint) -> tuple[Kind, ...]:
     if not (sides := blueprint.sides):
         return ()
-    first = int(rows.table.ends[1 - sides.labelled].min())
+    first = int(rows.table.ends[1 - sides.labelled].min(initial=len(rows.ids)))
     return Kind(sides.kinds[0], first, first), Kind(sides.kinds[1], len(rows.ids) - first, 0)
 
 

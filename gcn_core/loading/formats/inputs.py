@@ -215,6 +215,8 @@ def _read_text(file: File, part: str, options: ReadOptions) -> RawGraph:
 
 
 def _of_table(table: Table, options: ReadOptions) -> RawGraph:
+    if not len(table):
+        return RawGraph(table)
     if options.format in ("table", "matrix"):
         table = table.noting([Used("format")])
     if options.format == "matrix":

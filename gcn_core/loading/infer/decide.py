@@ -18,7 +18,6 @@ from gcn_core.loading.infer.two_kinds import told_apart, two_kinds
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import OF_EDGES, ReadOptions, several
 from gcn_core.loading.table import RawGraph, Table
-from gcn_core.system.errors import InputError
 from gcn_core.values.schema import Schema
 
 
@@ -35,11 +34,6 @@ def infer(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -> 
 
 
 def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -> Blueprint:
-    if not len(raw.edges):
-        raise InputError(
-            f"{raw.edges.name} has no edges, and a graph needs at least one. Give the edges as "
-            "a table of two ids a row, with --edges."
-        )
     raw = reconcile.with_best_ids(raw, options, notes)
     raw = reconcile.with_header_settled(raw, options)
     task = choose_task(raw, options, notes)

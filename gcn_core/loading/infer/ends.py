@@ -264,7 +264,7 @@ def _unnamed_ends(table: Table) -> Pair:
 
 
 def _holds_times(column: Column) -> bool:
-    return column.plain is None and re.fullmatch(_TIME, str(column.cells[0])) is not None
+    return column.plain is None and any(re.fullmatch(_TIME, str(c)) for c in column.cells[:1])
 
 
 def _end_named(columns: list[str], words: frozenset[str]) -> str | None:

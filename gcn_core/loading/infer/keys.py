@@ -8,7 +8,7 @@ import numpy as np
 
 from gcn_core.loading import names
 from gcn_core.loading.blueprint import Edges, Listing
-from gcn_core.loading.ids import STAND_INS, Cells, as_integers, found_in, of_integers, whole
+from gcn_core.loading.ids import Cells, as_integers, found_in, of_integers, whole
 from gcn_core.loading.lists import from_triples
 from gcn_core.loading.notes import CHOSEN, Notes, UnclearRole, listed, quoted
 from gcn_core.loading.options import ROW_ORDER, ReadOptions, flag
@@ -27,6 +27,9 @@ def listings_of_nodes(
     order = whole(*(item.ids for item in own[: len(raw.own)])) if own else None
     found = []
     if raw.nodes is not None:
+        if not len(ends):  # Without edges, there is nothing to match and only a name can tell.
+            key = names.find(options.id or "id", raw.nodes.cells, "id", raw.nodes.name)
+            ends, options = raw.nodes[key].distinct, replace(options, id=key)
         try:
             found.append(keyed(raw.nodes, ends, options.id, notes, rows=order))
         except InputError as error:
@@ -122,7 +125,7 @@ def keyed(
             )
         notes.append(Role(option, ROW_ORDER, reason, choices))
         return Listing(table, ids)
-    if key is None or not (found_in(ends, table[key].text) or str(ends[0]) in STAND_INS):
+    if key is None or not found_in(ends, table[key].text):
         example = key or next(filter(names.is_identifier, choices), choices[0])
         fit = _answers(table, ends)
         other = f", or set {flag(option)} to one of {listed(fit)}" if fit else ""

@@ -23,21 +23,12 @@ from gcn_core.values.graph import Graph, shared
 
 def read_like(task: Task, /, add: bool = False, **arguments: Any) -> Graph:
     """``read``, with the roles and kinds of training wherever the ``arguments`` are silent."""
-    trained, schema = task.graph, task.graph.schema
+    schema = task.graph.schema
     usual = {"task": task.config.task, "split_column": "", **task.reading}
     if add:
         usual.pop("directed", None)
         schema = replace(schema, node_kinds=schema.node_kinds | {schema.label: "category"})
-    lonely = trained.plain and not trained.keyed and arguments.get("nodes") is not None
-    if not lonely or any(arguments.get(part) is not None for part in ("edges", "graph")):
-        return replace(read_by(schema, not add, **usual | arguments), adds=add)
-    # A reader wants an edge, so it gets one between two nodes that are then taken out again.
-    ends = (schema.roles.get(end) or end for end in ("source", "target"))
-    edges = pd.DataFrame([STAND_INS], columns=list(ends))
-    graph = read_by(schema, False, **usual | arguments | {"edges": edges, "keep_nodes": "all"})
-    nodes = np.flatnonzero(~graph.ids.str.endswith(STAND_INS))
-    attributes = graph.attributes and graph.attributes.take(nodes)
-    return replace(with_nodes(graph, nodes), attributes=attributes, adds=add)
+    return replace(read_by(schema, not add, **usual | arguments), adds=add)
 
 
 def setup_for(setup: Setup, new: Graph) -> Setup:
