@@ -20,9 +20,9 @@ import argparse
 import asyncio
 import itertools
 import random
-import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +33,8 @@ from playwright.async_api import Page, async_playwright, expect
 
 import gcn_core
 from benchmarks.cores import cores_used
+from benchmarks.harness import leave, parser_for, under
+from benchmarks.page import Row, publish
 from gcn_core.settings.config import choices
 from tests.browser.driver import CHECKOUT, CHROMIUM, SHARED, launch
 
@@ -42,6 +44,8 @@ SLIDERS: dict[str, list[Any]] = {
 }
 LONGEST_ANSWER = 2.0
 MOST_GROWTH = 0.2
+SETTLED = 20
+"""The run from which the growth of memory counts."""
 _TIMER = """([depth, norm]) => {
     window.answered = new Promise((resolve) => addEventListener('keydown', (key) => {
         const timer = setInterval(() => {
@@ -70,13 +74,19 @@ class Tally:
     answers: list[float] = field(default_factory=list)
     results: list[float] = field(default_factory=list)
     megabytes: list[float] = field(default_factory=list)
+    seconds: float = 0.0
+    cores: dict[str, float] = field(default_factory=dict)
 
-    def show(self) -> None:
+    def rows(self) -> Iterator[Row]:
+        runs = len(self.results)
+        yield "What", "Measured"
+        yield "Runs, all right", f"{runs} in {self.seconds:.0f} s"
         for what, seconds in (("the page's answer", self.answers), ("the result", self.results)):
             median, high = np.percentile(seconds, [50, 95])
-            print(f"Key press to {what}: median {median:.2f} s, 95th percentile {high:.2f} s")
-        for sizes in (self.megabytes[:count] for count in (20, len(self.megabytes) // 2, None)):
-            print(f"Server after {len(sizes)} runs: {sizes[-1]:.0f} MB")
+            yield f"Key press to {what}: median, 95th percentile", f"{median:.2f} s, {high:.2f} s"
+        for count in (min(SETTLED, runs), runs // 2, runs):
+            yield f"The server's memory after {count} runs", f"{self.megabytes[count - 1]:,.0f} MB"
+        yield "Cores used", ", ".join(f"{who} {share:.2f}" for who, share in self.cores.items())
 
 
 def outcomes(dataset: str, seed: int) -> Outcomes:
@@ -161,18 +171,14 @@ async def attend(url: str, tally: Tally, expected: list[Outcomes], how: argparse
             async with asyncio.TaskGroup() as group:
                 for seed, page in enumerate(pages):
                     group.create_task(slide(page, seed, expected[seed], tally, how))
-        print(f"{len(tally.results)} runs in {time.monotonic() - started:.0f} s, all right")
-        tally.show()
-        print("Cores used: " + ", ".join(f"{who} {share:.2f}" for who, share in cores.items()))
+        tally.seconds, tally.cores = time.monotonic() - started, cores
         for seed, page in enumerate(pages):
             await sees_only_its_own(page, url, f"visitor{seed}")
         print(f"Each of the {len(pages)} visitors found its own upload and run, and no other")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--visitors", type=int, default=8)
@@ -185,10 +191,11 @@ def main() -> None:
         tally = Tally(psutil.Process(server.pid))
         asyncio.run(attend(url, tally, expected, how))
 
-    if np.percentile(tally.answers, 95) > LONGEST_ANSWER:
-        sys.exit(f"Too slow: the limit is {LONGEST_ANSWER:g} s.")
-    if tally.megabytes[-1] > (1 + MOST_GROWTH) * tally.megabytes[:20][-1]:
-        sys.exit(f"Memory grew by more than {MOST_GROWTH:.0%}.")
+    publish("load", tally.rows())
+    under(LONGEST_ANSWER, float(np.percentile(tally.answers, 95)), "the 95th percentile of answers")
+    growth = tally.megabytes[-1] / tally.megabytes[:SETTLED][-1] - 1
+    under(MOST_GROWTH, growth, "the growth of memory")
+    leave()
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def test_it_is_diagnosed_step_by_step(model, brief):
     assert last.verdict in VERDICTS and last.summary and last.done == last.total
     assert last.deciding.higher is not last.deciding.lower
     assert all(state.verdict is None and state.step for state in states)
-    assert len({len(state.findings) for state in states}) > 1
+    assert len({len(state.findings) for state in states}) > 2
     assert (NO_GRAPH in set(last.controls["name"])) == model_named(model).reads_graph
 
 

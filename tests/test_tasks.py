@@ -50,7 +50,8 @@ def test_a_sweep_works(name, settings, brief):
     result = gcn_core.sweep(gcn_core.load(name), **settings, depths=[1, 2], seeds=1, epochs=2)
     assert result.rows["val"].between(0, 1).all()
     assert (len(result.rows), len(result.baseline)) == (2, 1)
-    assert "without the graph (" in result.sentence
+    rival = "recent popularity" if name == "shop" else result.baseline_title
+    assert result.sentence.endswith(f"without the graph ({rival}).")
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from gcn_core.loading.ids import STAND_INS
 from gcn_core.loading.read import read_by
 from gcn_core.settings.config import applies
 from gcn_core.settings.own_layer import OwnLayer
 from gcn_core.system.errors import InputError
-from gcn_core.tasks.subgraphs import with_nodes
 from gcn_core.tasks.task import Task
 from gcn_core.training.applying import adding
 from gcn_core.training.applying.joining import joined
