@@ -19,7 +19,7 @@ from gcn_core.training.layerless.base import known_at, label_task
 from gcn_core.training.layerless.narrowing import leading, most_telling
 from gcn_core.training.layerless.paths import Path, Walks, paths_of
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints, dense
+from gcn_core.values.features import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import shared
 
 COMPONENTS = 24
@@ -41,7 +41,7 @@ def columns_of_kinds(setup: Setup) -> Weights:
         return {}
     graph, task = setup.graph, label_task(setup)
     found: Weights = {}
-    x, present = setup.unscaled, setup.present
+    x, present = _features(setup), setup.present
     for k, span in enumerate(graph.spans.values()):
         own = sp.csr_array(x[present[(span.start <= present) & (present < span.stop)]])
         if not own.shape[0]:
@@ -56,6 +56,12 @@ def columns_of_kinds(setup: Setup) -> Weights:
         if min(len(rest), own.shape[0]) > COMPONENTS:
             found[f"rest/{k}"], found[f"basis/{k}"] = rest, leading(own[:, rest], COMPONENTS)
     return found
+
+
+def _features(setup: Setup) -> Matrix:
+    """Of the whole graph, not of training's view of it: the walks keep to the dates themselves."""
+    graph, inputs = setup.graph, setup.inputs
+    return shared(graph, "unscaled of all", inputs.spec, lambda: inputs.unscaled(graph))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +91,7 @@ class KeyTable:
         k, span = list(graph.spans).index(kind), graph.spans[kind]
         if f"kept/{k}" not in weights:
             return Columns([], np.zeros((span.stop - span.start, 0)))
-        x, kept, names = self.setup.unscaled[span], weights[f"kept/{k}"], self.setup.inputs.names
+        x, kept, names = _features(self.setup)[span], weights[f"kept/{k}"], self.setup.inputs.names
         titles, values = [names[j] for j in kept], dense(x[:, kept])
         if f"basis/{k}" not in weights:
             return Columns(titles, values)
