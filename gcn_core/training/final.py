@@ -168,12 +168,12 @@ class Final:
         text += f", for each of: {', '.join(named)}." if len(named) > 1 else "."
         if self._labels.graph.number is None:
             text += " Its probabilities are calibrated on those folds."
+        if self.threshold is not None:
+            text += f" Its own threshold for those is {self.threshold:.3g}."
         if self.coverage:
             what = "set" if self._labels.graph.number is None else "range from low to high"
             share = f"{100 * self.coverage:g}%"
             text += f" The {what} holds the truth for {share} of cases like the labelled."
-        if self.threshold is not None:
-            text += f" Its threshold is {self.threshold:.3g}."
         return f"{text} {HELD_OUT}"
 
     def warnings(self) -> Iterator[str]:

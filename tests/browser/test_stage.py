@@ -108,6 +108,8 @@ def test_a_pinned_run_plays_beside_the_next_and_one_click_fills_the_curve(page, 
     assert pinned["y"] == now["y"]
     press(page, "Play")
     staged(page, "stage.moment === 1 && stage.views.map(one => one.from).join() === '2,3'")
+    page.get_by_text("UMAP, filled").click()
+    staged(page, "stage.views.every(one => one.scene.method === 'UMAP')", 400)
     press(page, "Unpin")
     staged(page, "stage.views.length === 1 && scene.lastLayer === 3")
     press(page, "Fill in this curve")

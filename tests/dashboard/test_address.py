@@ -22,6 +22,7 @@ CHOICES = st.builds(
     panels=st.sampled_from(address.PANELS),
     layers=st.sampled_from(address.LAYERS),
     epoch=st.none() | st.integers(0, 50),
+    threshold=st.none() | st.floats(0, 1),
     view=st.sampled_from(address.VIEWS),
     node=st.none() | st.integers(0, 33),
     hops=st.integers(1, 32),

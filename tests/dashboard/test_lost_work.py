@@ -257,3 +257,19 @@ def test_a_tab_lets_go_of_a_run_that_the_cache_has_dropped(monkeypatch):
         tab.set("select_slider", "depth", depth)
     gc.collect()
     assert len(earlier) <= 2  # The Stop button and the cache may each hold their latest.
+
+
+def test_a_threshold_outlives_a_reload_and_is_kept_with_the_run():
+    tab = Tab(dataset="two-blocks", epochs=5).set("slider", "threshold", 0.3)
+    tab = tab.go("data").go("train").reloaded()
+    assert tab.slider(key="threshold").value == 0.3
+    tab.press("Keep this run")
+    (kept,) = kept_runs.listing(tab.session.visitor)
+    assert gcn_core.open_run(kept.path).threshold == 0.3
+    assert "threshold" not in tab.set("select_slider", "depth", 3).session.address()
+
+
+def test_a_run_is_kept_with_its_final_model():
+    tab = Tab(dataset="karate", epochs=5).press("Make the final model").press("Keep this run")
+    (kept,) = kept_runs.listing(tab.session.visitor)
+    assert "The final model learnt from all 34 labels" in gcn_core.open_run(kept.path).describe()

@@ -35,6 +35,8 @@ class Choices:
     layers: str = "row"
     epoch: int | None = None
     """The epoch that is replayed, in place of the best."""
+    threshold: float | None = None
+    """For two classes, in place of the run's own."""
     curve: str = "tried"
     """With ``filled``, the usual depths are trained too, for the chart on Train."""
     view: str = "worked"
@@ -116,6 +118,7 @@ def _readers(graph: Graph, config: Config) -> dict[str, Callable[[str], Any]]:
         "panels": _word(PANELS),
         "layers": _word(LAYERS),
         "epoch": _number(int, 0, config.epochs),
+        "threshold": _number(float, 0, 1),
         "curve": _word(("tried", "filled")),
         "example": str,
         "view": _word(VIEWS),

@@ -11,6 +11,8 @@ async function draw(plot) {
       plot.drawn = plot.wanted;
       const { data, layout, config } = JSON.parse(plot.drawn.json);
       layout.font.color = plot.drawn.colour;
+      // Plotly would take a translucent cell for one on white.
+      for (const trace of data) if (trace.type === "heatmap") trace.textfont = { color: plot.drawn.colour };
       plot.style.minHeight = `${layout.height}px`;
       await window.Plotly.react(plot, data, layout, config);
       plot.removeAllListeners("plotly_click");

@@ -106,7 +106,7 @@ class Session:
         changed, self.loaded = loaded.key != self.loaded.key, loaded
         if changed:
             self.jobs.drop()
-            self.choose(tuned=(), node=None, epoch=None, curve="tried")
+            self.choose(tuned=(), node=None, epoch=None, threshold=None, curve="tried")
             self.use_task(loaded.graph.task)
             stale = ["skip_relations", "summaries"]
             stale += ["edge_features", "directions"] if loaded.graph.keyed else []
@@ -114,9 +114,9 @@ class Session:
 
     def use_settings(self, config: Config) -> None:
         if config != self.config:
-            same_curve = config.recipe == self.config.recipe
+            curve = self.choices.curve if config.recipe == self.config.recipe else "tried"
             self.config = config
-            self.choose(epoch=None, curve=self.choices.curve if same_curve else "tried")
+            self.choose(epoch=None, threshold=None, curve=curve)
 
     def use_task(self, task: str) -> None:
         """Take along the settings that suit the new task. Switching straight back restores all."""

@@ -80,7 +80,7 @@ def show_run(session: Session, run: Run) -> None:
     upload = next((loaded for loaded in session.own_graphs() if loaded.gave(run.graph)), None)
     session.use(upload or LoadedGraph(run.graph))
     session.use_settings(run.config)
-    session.choose(tuned=run.tuned, epoch=None)
+    session.choose(tuned=run.tuned, epoch=None, threshold=None)
     session.notice = ""
     session.jobs.restart(
         replace(model_work(session), start=lambda: [Training(run, run.progress)], title="")

@@ -13,22 +13,24 @@ from gcn_core.dashboard.runtime.display import literal, message
 from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.widgets import download, download_table
+from gcn_core.training.final import Final
 from gcn_core.training.run import Run
 from gcn_core.values.progress import Progress
 
 COVERAGES = (None, 0.8, 0.9, 0.95)
 
 
-def show(session: Session, key: Key, start: Callable[[], Iterator[Run | Progress]]) -> None:
+def show(session: Session, key: Key, start: Callable[[], Iterator[Run | Progress]]) -> Run | None:
+    """The run with its final model, once that is made."""
     work = Work("final", key, start, "final model")
     if session.jobs.get(work) is None:
         st.caption("The scores needed some data held out. The final model learns from all of it.")
-    panel.follow(session.jobs, work, _draw, "Make the final model", patience=0.5)
+    job = panel.follow(session.jobs, work, button="Make the final model", patience=0.5)
+    run = job.result if job else None
+    return _downloads(run, run.refitted) if isinstance(run, Run) and run.refitted else None
 
 
-def _draw(run: Run | Progress) -> None:
-    if not isinstance(run, Run) or not (final := run.refitted):
-        return
+def _downloads(run: Run, final: Final) -> Run:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if "pairs" not in run.task.offers:
             coverage = st.selectbox(
@@ -46,3 +48,4 @@ def _draw(run: Run | Progress) -> None:
     st.caption(literal(final.describe()))
     for warning in final.warnings():
         st.warning(message(warning))
+    return run

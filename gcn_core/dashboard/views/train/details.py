@@ -5,6 +5,7 @@ import streamlit as st
 from gcn_core.dashboard.runtime.charts import chart
 from gcn_core.dashboard.runtime.display import literal, score_table
 from gcn_core.dashboard.runtime.session import Session
+from gcn_core.dashboard.runtime.widgets import choice
 from gcn_core.dashboard.views.train import lists
 from gcn_core.dashboard.views.train.ranked import against_truth
 from gcn_core.plots import overview
@@ -21,18 +22,20 @@ def title(run: Run) -> str:
     return _TABS.get(run.config.task) or _TABS[run.graph.label_kind]
 
 
-def chosen_threshold(run: Run) -> float | None:
+def chosen_threshold(session: Session, run: Run) -> float | None:
     """The slider of two classes, and where the user has moved it, if anywhere."""
-    task = run.task
+    task, chosen = run.task, session.choices.threshold
     if not isinstance(task, LabelTask) or run.graph.outcome or run.threshold is None:
         return None
     label = (
         f"Predict {task.classes[task.positive]} from this probability on. Its F1 on validation "
-        f"data peaks at {run.threshold:.2f}. The choice applies to downloaded predictions too."
+        f"data peaks at {run.threshold:.2f}. Your choice goes into the predictions and the saved "
+        "run; a final model finds its own."
     )
-    start = 0.5 if run.predictor.threshold is None else run.threshold
-    chosen = st.slider(literal(label), 0.0, 1.0, start, 0.01)
-    return None if chosen == start else chosen
+    own = 0.5 if run.predictor.threshold is None else run.threshold
+    now = own if chosen is None else chosen
+    st.slider(literal(label), 0.0, 1.0, now, 0.01, **choice(session, "threshold", now))
+    return chosen
 
 
 def show(session: Session, run: Run, threshold: float | None, in_view: bool) -> None:

@@ -69,7 +69,8 @@ def new_files(session: Session, run: Run, task: LabelTask) -> None:
         "These are only the new rows: join them to the graph of training", key="new_add"
     )
     if files:
-        key = request, add, *(file.file_id for given in files.values() for file in pieces_of(given))
+        uploads = (file.file_id for given in files.values() for file in pieces_of(given))
+        key = request, add, run.rule, *uploads
         _follow(
             session, "scored", key, partial(_new, run, files, request, add), "Score these files"
         )

@@ -24,6 +24,7 @@ from gcn_core.system import export
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.splits import split_column
+from gcn_core.tasks.terms import Rule
 from gcn_core.training import repeat
 from gcn_core.training.loop import finalised
 from gcn_core.training.run import Run
@@ -43,10 +44,15 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
     if isinstance(task, LabelTask):
         names += ["Ranked list", "Score new files"]
     scores, particulars, measures, lines, *uses = st.tabs(names, key="results", on_change="rerun")
-    for tab, draw in zip(uses, (ranked.show, ranked.new_files), strict=False):
+    with particulars:
+        threshold = details.chosen_threshold(session, run)
+        details.show(session, run, threshold, bool(particulars.open))
+    # A copy works out its scores anew, so it serves only what is taken away.
+    ruled = run if threshold is None else replace(run, rule=Rule(threshold))
+    for tab, draw, used in zip(uses, (ranked.show, ranked.new_files), (run, ruled), strict=False):
         if tab.open and isinstance(task, LabelTask):
             with tab:
-                draw(session, run, task)
+                draw(session, used, task)
     with scores:
         if baseline:
             start = partial(compare, [run], trained=[baseline])
@@ -54,9 +60,6 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
             panel.follow(session.jobs, work, partial(_scores, run), patience=0.3)
         if split_column(run.graph, run.config):
             _random_split(session, run)
-    with particulars:
-        threshold = details.chosen_threshold(run)
-        details.show(session, run, threshold, bool(particulars.open))
     # A browser takes as long over a closed tab's tables and code as over an open one's.
     if measures.open:
         with measures:
@@ -64,15 +67,17 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
                 _smoothness(session, run)
             layers.measures(run.trace)
     if lines.open:
-        lines.code(repeat.command(run), "bash", wrap_lines=True)
+        given = {} if threshold is None else {"threshold": threshold}
+        lines.code(repeat.command(run, **given), "bash", wrap_lines=True)
         lines.code(repeat.python(run), "python", wrap_lines=True)
 
     st.subheader("Take it away", anchor=False)
     start_final = (lambda: iter([run])) if run.refitted else partial(finalised, run)
-    final.show(session, model_work(session).key, start_final)
+    final_run = final.show(session, model_work(session).key, start_final)
     _table_downloads(run, threshold)
     with st.container(horizontal=True, vertical_alignment="center"):
-        _keep(session, run)
+        _keep(session, final_run or ruled)
+        download("Run file", partial(kept_runs.contents, ruled), kept_runs.file_name(run))
         st.page_link(navigation.page("diagnose"), label="Build a report")
         st.page_link(navigation.page("depth"), label="Which depth is best?")
         if session.diagnosable:
@@ -138,7 +143,7 @@ def _table_downloads(run: Run, threshold: float | None) -> None:
 
 
 def _keep(session: Session, run: Run) -> None:
-    about = "One file with the settings, weights, scores and the graph itself."
+    about = "One file with the settings, weights, scores, the graph itself and any final model."
     name = st.text_input(
         "Name",
         max_chars=kept_runs.LONGEST_NAME,
@@ -152,4 +157,3 @@ def _keep(session: Session, run: Run) -> None:
             st.toast(literal(f"Kept as “{kept.name}”. It is listed on the Runs page."))
         except InputError as error:
             st.error(message(str(error)))
-    download("Run file", partial(kept_runs.contents, run), kept_runs.file_name(run))

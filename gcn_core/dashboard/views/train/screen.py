@@ -13,7 +13,7 @@ from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import Training, baseline_work, model_work
 from gcn_core.dashboard.runtime.widgets import mirror
 from gcn_core.dashboard.views import layers
-from gcn_core.dashboard.views.train import score, selection
+from gcn_core.dashboard.views.train import pin, score, selection
 from gcn_core.settings.config import Config, applies
 from gcn_core.training.run import Run
 from gcn_core.values.progress import Progress
@@ -86,11 +86,12 @@ def watch(session: Session, live: Live) -> None:
 
 def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> None:
     """Controls stand between the parts that are polled, since they must not be polled along."""
-    pinned = _pinned(session)
+    pinned = pin.pinned(session)
+    fitting = pin.umap_job(session)
     top = st.container()
     with st.container(key="sentence", horizontal=True, vertical_alignment="center"):
         words = st.container(horizontal=True, vertical_alignment="center")
-        _pin_button(session, pictures)
+        pin.button(session, pictures, _title(session))
     left, right = st.container(key="pinned_row" if pinned else "stage_row").columns([5, 2])
     place = left.container()
     with left.container(horizontal=True, vertical_alignment="center", key="stage_controls"):
@@ -117,7 +118,8 @@ def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> Non
             now = layers.Act(
                 f"Now: {_title(session)}", pictures.frame, session.graph, pictures.state
             )
-            layers.perform([pinned, now] if pinned else [now], pictures.sized, marks, pick)
+            acts = [pinned.act(session, fitting), now] if pinned else [now]
+            layers.perform(acts, pictures.sized, marks, pick)
         with right:
             _scores(session, live)
         if curves.open:
@@ -130,29 +132,13 @@ def _with_layers(session: Session, live: Live, pictures: layers.Pictures) -> Non
             with every:
                 layers.every_panel(pictures, marks)
 
-    panel.poll(draw, live.training, live.baseline, live.curve, pictures.linear, pictures.umap)
+    panel.poll(
+        draw, live.training, live.baseline, live.curve, pictures.linear, pictures.umap, fitting
+    )
 
 
 def _title(session: Session) -> str:
     return f"{score.recipe(session.config)}, depth {session.config.depth}"
-
-
-def _pinned(session: Session) -> layers.Act | None:
-    act = st.session_state.get("pinned")
-    return act if act and act.graph is session.graph else None
-
-
-def _pin_button(session: Session, pictures: layers.Pictures) -> None:
-    title = f"Pinned: {_title(session)}"
-
-    def pin() -> None:
-        if pictures.frame:
-            st.session_state["pinned"] = layers.Act(title, pictures.frame, session.graph)
-
-    if _pinned(session):
-        st.button("Unpin", on_click=st.session_state.pop, args=("pinned", None))
-    else:
-        st.button("Pin", on_click=pin, help="Keep this run on the stage, beside the next one.")
 
 
 def _frames(training: Job[Training], every: bool, epoch: int | None) -> Work[Frame]:
@@ -216,7 +202,7 @@ def _sentence(session: Session, pictures: layers.Pictures) -> None:
     trace = pictures.trace
     with st.container():
         layers.sentence(trace)
-        if session.config.depth == Config.depth and not _pinned(session):
+        if session.config.depth == Config.depth and not pin.pinned(session):
             st.caption(HINT)
     collapsed = trace and pictures.linear.finished and trace.layers["collapsed"].any()
     if collapsed and session.trains and session.diagnosable:
