@@ -8,12 +8,14 @@ from tests.conftest import need
 
 expect.set_options(timeout=75_000)
 
+ONE_PROCESS = ["--process-per-site", "--js-flags=--no-flush-bytecode"]
+
 
 @pytest.fixture(scope="package")
 def browser():
     need(CHROMIUM, "chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=ONE_PROCESS)
 
 
 @pytest.fixture(scope="package")
@@ -22,10 +24,21 @@ def url(browser, tmp_path_factory):
         yield address
 
 
+@pytest.fixture(scope="package")
+def profile(browser, url):
+    """One idle tab keeps the site's process alive, and with it the scripts that it has compiled."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context.new_page().goto(f"{url}/_stcore/health")
+    return context
+
+
 @pytest.fixture
-def page(browser, tmp_path, request):
+def page(profile, tmp_path, request):
     """A tab that may not show a traceback, throw, or ask another host for anything."""
-    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    profile.set_offline(False)
+    profile.clear_cookies()
+    profile.pages[0].evaluate("localStorage.clear()")
+    tab = profile.new_page()
     tab.set_default_timeout(75_000)
     requests, errors = [], []
     tab.on("request", lambda request: requests.append(request.url))

@@ -59,7 +59,7 @@ def test_train_recovers_from_a_slow_link(page, url):
 
 
 def test_downloads_work_while_a_page_polls(browser, page, url):
-    page.goto(f"{url}/?dataset=karate&epochs=7")
+    page.goto(f"{url}/?dataset=karate&epochs=7&panels=linear")
     expect(page.get_by_text("Evaluation is transductive")).to_be_visible()
     with browser.new_context() as context:
         busy = context.new_page()

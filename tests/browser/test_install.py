@@ -33,6 +33,6 @@ def test_an_install_works_outside_the_checkout(source, page, tmp_path):
     trained = json.loads(python(command, "train", *flags, **outside))
     assert trained["test"]["accuracy"] > 0.78
     with serve(tmp_path, (command, "app"), tmp_path, PYTHONPATH=str(site)) as url:
-        page.goto(url)
+        page.goto(f"{url}/?dataset=karate")
         staged(page, "scene.method === 'UMAP'", timeout=400)
         page.goto("about:blank")

@@ -81,7 +81,7 @@ def test_a_student_learns_why_32_layers_fail(page, url):
 def test_an_analyst_gets_predictions_and_a_report(page, url, shared, tmp_path):
     folder = shared / "twitch-ptbr"
     users = folder / "PTBR_target.csv"
-    page.goto(f"{url}/data?epochs=20")
+    page.goto(f"{url}/data?epochs=20&panels=linear")
     upload(page, edges=folder / "PTBR_edges.csv", nodes=users, features=folder / "PTBR.json")
     expect(page.get_by_text("No column is clearly the label")).to_be_visible()
     choose(page, "Label column", "mature")
@@ -137,7 +137,7 @@ def test_an_analyst_ranks_accounts_and_scores_next_month(page, url):
 
 
 def test_a_search_is_stopped_and_its_winner_opened(page, url):
-    page.goto(f"{url}/?dataset=two-blocks&epochs=5")
+    page.goto(f"{url}/?dataset=two-blocks&epochs=5&panels=linear")
     press(page, "Find good settings")
     drawn(page, "families", "plot.data.length >= 11")
     press(page.locator(".st-key-job_search"), "Stop")

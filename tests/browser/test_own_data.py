@@ -56,7 +56,7 @@ def test_an_upload_trains_keeps_its_text_and_survives_a_bad_file(page, url, samp
 
 def test_kept_runs_outlive_the_server(page, tmp_path):
     with serve(tmp_path) as url:
-        page.goto(f"{url}/?dataset=karate&depth=3")
+        page.goto(f"{url}/?dataset=karate&depth=3&panels=linear")
         press(page, "Keep this run")
         expect(page.get_by_text("It is listed on the Runs page")).to_be_visible()
         outcome = page.get_by_text("At the best epoch").inner_text().split(" s. ")[1]

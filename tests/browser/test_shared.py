@@ -50,7 +50,7 @@ def lives(process):
 
 def test_a_visitor_gets_their_own_data_back_and_nobody_else_does(browser, page, sample, tmp_path):
     with serve(tmp_path, SHARED) as url, browser.new_context() as elsewhere:
-        page.goto(f"{url}/data?dataset=karate&epochs=5")
+        page.goto(f"{url}/data?dataset=karate&epochs=5&panels=linear")
         expect(page.get_by_text("no other visitor sees them")).to_be_visible()
         upload(page, **sample)
         expect(page.get_by_role("heading", name="In use: sample_edges")).to_be_visible()
@@ -86,12 +86,12 @@ def test_a_server_killed_during_a_save_and_a_sweep_loses_nothing(browser, tmp_pa
     dying = launch(tmp_path, ("-c", DIES_WHILE_SAVING), ARMED=str(armed))
     with dying as (server, url), browser.new_context() as context:
         train, depth = context.new_page(), context.new_page()
-        train.goto(f"{url}/?dataset=karate&epochs=20")
+        train.goto(f"{url}/?dataset=karate&epochs=20&panels=linear")
         depth.goto(f"{url}/depth?dataset=karate&epochs=300")
         expect(train.get_by_role("button", name="Keep this run")).to_be_visible()
         press(train, "Keep this run")
         until(lambda: any(runs.glob("*.gcnrun")))
-        train.goto(f"{url}/?dataset=karate&epochs=21")
+        train.goto(f"{url}/?dataset=karate&epochs=21&panels=linear")
         expect(train.get_by_role("button", name="Keep this run")).to_be_visible()
         press(depth, "Run the sweep")
         until(lambda: len(list(cells.glob("*.npz"))) >= 2)

@@ -14,8 +14,8 @@ from gcn_core.values.progress import Progress
 
 T = TypeVar("T")
 
-QUICK, SLOW = 0.5, 1.0
-"""Seconds between polls. Each takes the browser a fifth of a second, from the cores of the work."""
+LONG_WORK = 3
+"""Seconds after which polls slow down. Each takes the browser a good part of a core's second."""
 
 
 def follow(
@@ -47,7 +47,7 @@ def follow(
             if draw and job.latest is not None:
                 draw(job.latest)
 
-        poll(show, job, seconds=QUICK if patience else SLOW)
+        poll(show, job)
     return job
 
 
@@ -74,19 +74,26 @@ def status(jobs: Jobs, work: Work[T], job: Job[T], pausable: bool = False) -> No
         st.button("Stop", key=f"stop_{work.name}", on_click=_stop, args=(job,))
 
 
-def poll(draw: Callable[[], object], *jobs: Job[Any] | None, seconds: float = QUICK) -> None:
+def poll(draw: Callable[[], object], *jobs: Job[Any] | None) -> None:
     """Call ``draw`` now, and again and again while a job runs. When one ends, rerun the page."""
     running = [job for job in jobs if job and job.running]
-    if serving.shared():  # Pictures alone may take long there, and polling makes it busier still.
-        seconds = 1.5 if any(job.title for job in running) else 3
+    seconds = _interval(running)
 
     @st.fragment(run_every=seconds if running else None)
     def fragment() -> None:
         draw()
-        if navigation.wanted() or not all(job.running for job in running):
+        ended = not all(job.running for job in running)
+        if ended or navigation.wanted() or _interval(running) != seconds:
             st.rerun()
 
     fragment()
+
+
+def _interval(running: list[Job[Any]]) -> float:
+    """The seconds between two polls."""
+    if serving.shared():  # Pictures alone may take long there, and polling makes it busier still.
+        return 1.5 if any(job.title for job in running) else 3
+    return 1 if any(job.seconds > LONG_WORK for job in running) else 0.5
 
 
 def _progress(work: Work[T], job: Job[T]) -> tuple[float, str]:
