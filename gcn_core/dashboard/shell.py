@@ -28,7 +28,7 @@ def route() -> None:
     st.html(_HISTORY, unsafe_allow_javascript=True)
     visitor.admit()
     server.warn_if_exposed()
-    charts.load_plotly()
+    charts.serve_plotly()
     if navigation.leaving(chosen.title):
         return
     session = current()

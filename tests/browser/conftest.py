@@ -8,7 +8,11 @@ from tests.conftest import need
 
 expect.set_options(timeout=75_000)
 
-ONE_PROCESS = ["--process-per-site", "--js-flags=--no-flush-bytecode"]
+ONE_PROCESS = [
+    "--process-per-site",
+    "--js-flags=--no-flush-bytecode",
+    "--disable-features=ScriptStreaming",  # It would parse what the process has compiled already.
+]
 
 
 @pytest.fixture(scope="package")

@@ -24,7 +24,6 @@ class Tab:
 
     def __init__(self, page="train", wait=True, **address):
         self.app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=60)
-        self.app.session_state["has_plotly"] = True
         self.app.query_params.update({name: str(value) for name, value in address.items()})
         self.page = page
         self.app.switch_page(f"pages/{page}.py")

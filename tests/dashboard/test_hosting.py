@@ -54,7 +54,6 @@ def listen_on(monkeypatch, address, secrets=()):
 
 def visit(page, **query):
     app = AppTest.from_file(APP_FOLDER / "app.py", default_timeout=60)
-    app.session_state["has_plotly"] = True
     app.query_params.update({"dataset": "karate"} | query)
     app.switch_page(f"pages/{page}.py").run()
     assert not app.exception

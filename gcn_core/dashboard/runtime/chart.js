@@ -1,10 +1,21 @@
 // A chart that is redrawn in place. st.plotly_chart remounts on every change, which blanks a live
 // chart and loses its zoom.
 
+const PLOTLY = "component/gcn_core.dashboard.runtime.charts.plotly/plotly.min.js";
+
+// Once for all charts. If the connection fails, the next drawing asks again.
+function loadPlotly() {
+  window.plotlyLoaded ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: PLOTLY, onload, onerror }));
+  });
+  window.plotlyLoaded.catch(() => delete window.plotlyLoaded);
+  return window.plotlyLoaded;
+}
+
 async function draw(plot) {
   plot.drawing = true;
   try {
-    while (!window.Plotly) await new Promise((resolve) => setTimeout(resolve, 20));
+    await loadPlotly();
     // Figures that arrive during a slow draw are skipped: only the newest matters.
     // A chart in a closed tab has no width, and waits until it is shown.
     while (plot.clientWidth && plot.drawn !== plot.wanted) {

@@ -5,33 +5,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import plotly
 import streamlit as st
-from plotly.offline import get_plotlyjs
+from streamlit.components.v1 import declare_component
 
 from gcn_core.plots import stage, style
 
 OnPick = Callable[[list[int]], None]
 
 
-def load_plotly() -> None:
-    """Send the installed package's plotly.js until the browser says that it has it: no CDN."""
-
-    def loaded() -> None:
-        st.session_state["has_plotly"] = True
-
-    # It keeps its place when empty, so that the page below is not remounted.
-    with st.container(key="loader"):
-        if "has_plotly" not in st.session_state:
-            loader = st.components.v2.component("plotly_loader", js=_loader())
-            loader(key="plotly", height=0, on_loaded_change=loaded)
-
-
-@cache
-def _loader() -> str:
-    return (
-        f"{get_plotlyjs()}\n"
-        "export default function ({ setStateValue }) { setStateValue('loaded', true); }"
-    )
+def serve_plotly() -> None:
+    """Offer the installed package's plotly.js, at the address that ``chart.js`` asks: no CDN."""
+    declare_component("plotly", Path(plotly.__file__).with_name("package_data"))
 
 
 @cache
