@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, press, staged
+from tests.browser.driver import download, go_to, press, staged
 
 
 @contextmanager
@@ -74,3 +74,36 @@ def test_downloads_work_while_a_page_polls(browser, page, url):
             assert len(pd.read_csv(download(page, name))) == rows
         press(busy, "Stop all")
         expect(busy.get_by_text("Stopped. Training")).to_be_visible()
+
+
+HOLD = """
+window.WebSocket = class extends WebSocket {
+    constructor(...given) {
+        super(...given);
+        this.addEventListener("message", (event) => {
+            if (!window.held) return;
+            event.stopImmediatePropagation();
+            held.push(() => this.dispatchEvent(new MessageEvent("message", { data: event.data })));
+        });
+    }
+};
+window.release = () => { const late = held; held = null; late.forEach((deliver) => deliver()); };
+"""
+"""While ``held`` is a list, the server's messages wait in it for ``release()``."""
+
+
+def test_a_late_answer_for_the_page_that_was_left_does_not_undo_back(page, url):
+    page.add_init_script(HOLD)
+    page.goto(first := f"{url}/layer?dataset=karate&epochs=2")
+    expect(page.get_by_role("heading", name="Inside a layer")).to_be_visible()
+    go_to(page, "Runs")
+    expect(page.get_by_role("heading", name="Kept runs")).to_be_visible()
+    page.evaluate("window.held = []")
+    page.keyboard.press("r")  # Streamlit's key for a rerun, which the end of a job also causes.
+    page.wait_for_function("held.length > 10")
+    page.go_back()
+    page.evaluate("release()")
+    expect(page.get_by_role("heading", name="Inside a layer")).to_be_visible()
+    expect(page).to_have_url(first)
+    page.go_back()
+    assert page.url == "about:blank"

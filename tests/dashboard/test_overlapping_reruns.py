@@ -123,18 +123,3 @@ def test_a_poll_that_is_still_starting_does_not_swallow_a_key_press(visit, monke
         return await browser.shows("heard 3")
 
     assert visit(act)
-
-
-def test_a_late_poll_of_the_page_that_was_left_does_not_undo_back(visit):
-    async def act(browser):
-        fragment = next(delta.fragment_id for delta in browser.deltas if delta.fragment_id)
-        back = {"is_history_navigation": True}
-        poll = {"is_auto_rerun": True, "fragment_id": fragment, "page_script_hash": "left"}
-        for request in (back, poll):
-            browser.deltas.clear()
-            browser.runtime.handle_backmsg(browser.session, BackMsg(rerun_script=request))
-            scripts_end()
-            await asyncio.sleep(0.2)
-        return browser.deltas
-
-    assert visit(act) == []

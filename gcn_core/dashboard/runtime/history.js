@@ -2,13 +2,15 @@
 // new page, without the query, and a second when the server writes the query.
 if (!history.pushState.once) {
   const push = history.pushState.bind(history);
-  let acted = true;
+  let [acted, wentBack] = [true, false];
   for (const kind of ["pointerup", "keydown", "change"]) {
-    addEventListener(kind, () => (acted = true), true);
+    addEventListener(kind, () => ([acted, wentBack] = [true, false]), true);
   }
+  addEventListener("popstate", () => (wentBack = true));
   history.pushState = (state, title, address) => {
     const url = new URL(address, location.href);
     if (url.pathname !== location.pathname) {
+      if (wentBack) return; // A late answer for the page that was left. The right one follows.
       url.search ||= location.search;
       acted = false;
       push(state, title, url);

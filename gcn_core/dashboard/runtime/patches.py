@@ -1,12 +1,11 @@
 """All that reaches into Streamlit's internals, and the reason why its version is capped."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 from streamlit import runtime
 from streamlit.runtime.app_session import AppSession
@@ -17,8 +16,6 @@ from streamlit.runtime.state import SafeSessionState, SessionState
 
 BACKLOG = 20
 """Unsent messages from which a browser counts as being behind."""
-LATE_POLL = 5.0
-"""Seconds within which a poll may still come from a page that the browser has left."""
 ANSWERS = ("file_urls_response", "backend_operation_response")
 FILE_GRACE, BUTTON_GRACE = 60.0, 10.0
 """Seconds for which a download's file, and a download button of an earlier rerun, still work."""
@@ -41,7 +38,6 @@ def apply() -> None:
     _keep_unsent_output()
     _keep_the_end_of_a_page()
     _read_widgets_in_turn()
-    _keep_going_back()
     _wait_for_slow_browsers()
     _keep_downloads()
 
@@ -100,26 +96,6 @@ def _read_widgets_in_turn() -> None:
 
     SafeSessionState.__init__ = sharing  # type: ignore[assignment]
     SafeSessionState.on_script_will_rerun = beginning  # type: ignore[assignment]
-
-
-def _keep_going_back() -> None:
-    """Just after Back or Forward, ignore the polls of the page that was left.
-
-    Each names its page, and so would turn the tab back to that.
-    """
-    rerun = AppSession.request_rerun
-    went: WeakKeyDictionary[AppSession, tuple[str, float]] = WeakKeyDictionary()
-
-    def request_rerun(session: AppSession, asked: Any) -> None:
-        if asked and asked.is_auto_rerun:
-            page, when = went.get(session, ("", -math.inf))
-            if asked.page_script_hash != page and time.monotonic() - when < LATE_POLL:
-                return
-        elif asked and asked.is_history_navigation:
-            went[session] = asked.page_script_hash, time.monotonic()
-        rerun(session, asked)
-
-    AppSession.request_rerun = request_rerun  # type: ignore[assignment]
 
 
 def _wait_for_slow_browsers() -> None:
