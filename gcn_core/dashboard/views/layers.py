@@ -39,7 +39,7 @@ class Pictures:
     @classmethod
     def of(cls, session: Session, work: Work[Frame]) -> "Pictures":
         """``work`` gives the linear pictures, which UMAP then follows."""
-        jobs, choices, name = session.jobs, session.choices, f"UMAP of {work.name}"
+        jobs, choices, name = session.jobs, session.choices, _umap_name(work.name)
         linear, umap = jobs.ensure(work), None
         if choices.panels == "linear":
             jobs.drop(name)
@@ -67,6 +67,15 @@ class Pictures:
         if shared_worker().ready.is_set():
             return "PCA stands in while UMAP is fitted."
         return "PCA stands in while UMAP starts, which takes a minute the first time."
+
+
+def drop_pictures(session: Session, name: str) -> None:
+    """Undo ``Pictures.of`` for the work of this name."""
+    session.jobs.drop(name, _umap_name(name))
+
+
+def _umap_name(linear_name: str) -> str:
+    return f"UMAP of {linear_name}"
 
 
 class Act(NamedTuple):

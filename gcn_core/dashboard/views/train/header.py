@@ -9,6 +9,7 @@ from gcn_core.dashboard.runtime.display import literal, message
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import model_work
 from gcn_core.dashboard.runtime.upload import LoadedGraph
+from gcn_core.dashboard.views import layers
 from gcn_core.dashboard.views.search.start import find_settings_button
 from gcn_core.loading.bundled import load
 from gcn_core.plots.tables import model_name
@@ -49,7 +50,8 @@ def holds_training(session: Session) -> bool:
     """Whether an offer of sampling takes the place of training for now."""
     held = _offers_sampling(session)
     if held:
-        session.jobs.drop("training", "baseline", "layers", "UMAP of layers", "curve")
+        session.jobs.drop("training", "baseline", "curve")
+        layers.drop_pictures(session, "layers")
     return held
 
 

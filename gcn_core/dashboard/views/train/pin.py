@@ -38,7 +38,7 @@ def umap_job(session: Session) -> Job[Frame] | None:
     """Fits the UMAP that the pinned run lacks, if it lacks one."""
     if (held := pinned(session)) and not held.umap:
         return layers.Pictures.of(session, Work(_WORK, held.key, lambda: [held.linear])).umap
-    session.jobs.drop(_WORK, f"UMAP of {_WORK}")
+    layers.drop_pictures(session, _WORK)
     return None
 
 
