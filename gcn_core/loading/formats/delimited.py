@@ -284,6 +284,8 @@ def _ragged(name: str, data: bytes, separator: str, row: Any, first: int) -> Inp
         if row.actual_columns > row.expected_columns
         else "The file may be cut off, or a quote left open; complete or remove the row"
     )
+    if row.number == 2:
+        remedy += f". If line {first} is a title or holds counts, remove it"
     if separator == " ":
         remedy += ". If each line is a node and its neighbours, use --format adjlist"
     return InputError(

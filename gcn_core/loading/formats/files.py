@@ -41,6 +41,7 @@ _OPENINGS = {
     r'\A((#|//|```).*\n|\s)*(\{\s*["}]|\[\s*[\[{])': "JSON",
     r"\A\s*\{\s*'[^'\n]*'\s*:": "Python",
     r"\A\s*dl\b[\s\S]*?\bformat[ =]+(edge|node)list": "UCINET",
+    r"\A(\*.*\n)*\* .*Stanford GraphBase": "GraphBase",
     r"^[ \t]*\*vertices[ \t]+\d": "pajek",
     r"\A\s*%\s*(?-i:sym|asym|bip)\b": "konect",
     r"\A(.*\n)?# GMT \w{3} ": "networkx",
@@ -48,6 +49,7 @@ _OPENINGS = {
     r"\A(#.*\n|\n)*([^\t\n{]{1,200}\t){2}\{('|\} *$)": "edgelist",
 }
 _SUFFIXES = {"json": "JSON", "sif": "sif", "adjlist": "adjlist", "hgr": "hypergraph"}
+_SUFFIXES |= {"lgl": "LGL", "gal": "GAL"}
 _STREAMS: dict[str, Any] = {"gzip": gzip, "bzip2": bz2, "xz": lzma}
 _DEAD_ENDS = {
     "pickle": "is a pickle, which is never opened because it can run code. Load it yourself and "
@@ -57,6 +59,11 @@ _DEAD_ENDS = {
     "Python": "is not JSON, but a Python dict as str() writes it. Save it with json.dump.",
     "Gephi": "is a Gephi project. In Gephi, choose File, Export, Graph file, and save it as GEXF.",
     "UCINET": "is a list in UCINET's DL format, which is not read. Export it as a Pajek network.",
+    "LGL": "is in the LGL format, which is not read. Open it in igraph, and save it as GraphML.",
+    "GAL": "is in the GAL format of spatial weights, which is not read. Open it in libpysal, and "
+    "save the table that to_adjlist gives as CSV.",
+    "GraphBase": "is from the Stanford GraphBase, whose files each have a layout of their own and "
+    "are not read. Convert it to a table of two ids a row.",
     "hypergraph": "has hyperedges, which join more than two nodes and cannot be read. Make each "
     "one a node, with an edge to each of its members.",
 }

@@ -37,7 +37,8 @@ def read_h5ad(file: File) -> RawGraph:
 def _source(name: str, items: dict[str, Any]) -> RawGraph:
     if "obs" not in items or "_index" not in items["obs"].attrs:
         raise InputError(
-            f"{name} is HDF5, but not AnnData of version 0.7 or later. Save it as that."
+            f"{name} is HDF5, but not AnnData of version 0.7 or later. If it is older, save it "
+            "again with a recent anndata: anndata.read_h5ad(old).write_h5ad(new)"
         )
     of_cells = ("obs/", "var/", "X/")
     parts = [path for path in items if path.count("/") == 1 and not path.startswith(of_cells)]
