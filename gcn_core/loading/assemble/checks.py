@@ -182,7 +182,9 @@ def _shifted(ends: Cells, listing: Listing, notes: Notes) -> None:
     now = np.count_nonzero(np.isin(listed_ids, used))
     for shift in {int(used.min() - listed_ids.min()), int(used.max() - listed_ids.max())} & {-1, 1}:
         then = np.count_nonzero(np.isin(listed_ids + shift, used))
-        if now < then == min(len(used), len(listed_ids)):
+        # A table of only the first nodes fits either way, but then it would hardly skip node 0.
+        skips_zero = shift == -1 and used.min() == 0 and listed_ids.max() == len(listed_ids)
+        if (now < then or skips_zero) and then == min(len(used), len(listed_ids)):
             notes.warn(
                 f"The edges count from {used.min()} to {used.max()} and {listing.name} from "
                 f"{listed_ids.min()} to {listed_ids.max()}. If they are off by one, every row is "

@@ -114,6 +114,13 @@ def tidy_table(
             f"say so with {flag(option)}."
         )
         grid = replace(grid, header_doubt=doubt)
+    ragged = [row for row in above if row.filled and not row.cells[0].startswith(("#", "%"))]
+    if part == "edges" and not has_header and len(ragged) > len(grid):
+        doubt = (
+            f"{grid.name}: most lines were skipped as titles. If each line is a node and its "
+            "neighbours, use --format adjlist."
+        )
+        grid = grid.noting([doubt])
     if not len(grid):
         remedy = f" If that line is data, say so with --no-{flag(option)[2:]}." if option else ""
         raise InputError(f"{grid.name} has a header but no rows of data.{remedy}")

@@ -62,7 +62,9 @@ def is_adjacency_list(text: str, options: ReadOptions) -> bool:
     sample = sample_of(text)
     rows = list(_cells(sample, options.separator).values())
     lengths = Counter(map(len, rows))
-    if len(lengths) < 3 or len({row[0] for row in rows}) < len(rows):
+    # A first line that counts the nodes is also the id of the last.
+    heads = [row[0] for j, row in enumerate(rows) if j or len(row) > 1]
+    if len(lengths) < 3 or len(set(heads)) < len(heads):
         return False
     # A table has a header, or a few faulty rows, or blanks that leave its separators equally many.
     faulty = max(lengths.values()) > 0.9 * len(rows) and options.task != "recommend"
