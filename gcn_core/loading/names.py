@@ -21,7 +21,9 @@ TARGET = _set(
     "followed child callee payee"
 )
 WEIGHT = _set("weight weights edgeweight")
-RELATION = _set("relation rel relationship predicate edgetype reltype relationtype type label")
+RELATION = _set(
+    "relation rel relationship predicate edgetype reltype relationtype relationshiptype type label"
+)
 ID = _set("id node nodeid vertex vertexid key nodekey")
 LABEL = _set("label labels class y target classlabel nodelabel graphlabel")
 LABEL_HINTS = _set("label class category type group community cluster topic club subject")

@@ -79,13 +79,17 @@ def _gexf(root: Element, kind: str) -> Iterator[Entry]:
     keys = root.findall(f"graph/attributes[@class='{kind}']/attribute")
     titles = {key.get("id"): key.get("title") or key.get("id", "") for key in keys}
     defaults = _defaults(keys, titles)
+    lists = {key.get("id") for key in keys if key.get("type", "").startswith("list")}
     for element in root.iter(kind):
         values: Record = {k: v for k, v in element.items() if k in _OF_GEXF}
         if _way(values):
             del values["type"]
         for value in element.findall("attvalues/attvalue"):
             key = value.get("for") or value.get("id", "")
-            values[titles.get(key, key)] = value.get("value")
+            text = value.get("value", "")
+            if key in lists and "|" not in text and text[:1] not in ("", "["):
+                text = f"[{text.replace(';', ',')}]"  # Commas and semicolons part a list too.
+            values[titles.get(key, key)] = text
         yield element.attrib, defaults | values
 
 

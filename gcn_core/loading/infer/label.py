@@ -148,7 +148,9 @@ def _suspects(columns: dict[str, Column], kind: str | None) -> Iterator[tuple[li
     yield [name for name in hinted if _groups_nodes(columns[name])], BY_NAME
     yield [name for name in numeric if not _is_caption(columns[name])], BY_NAME
     others = [column for name, column in columns.items() if name not in (names.INDEX, names.MODE)]
-    if len(others) == 1 and _groups_nodes(others[0]):
+    # Names may recur, and parents do, without being classes.
+    alone = len(others) == 1 and names.plain(others[0].name) not in {"name", *names.ABOVE}
+    if alone and _groups_nodes(others[0]):
         yield [others[0].name], _ALONE
     if others and not others[0].table.has_header:
         words = [column for column in others if not column.numbers.count]
