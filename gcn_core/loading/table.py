@@ -341,9 +341,22 @@ def _cells(values: Any) -> Cells:
         values = pc.cast(values, values.type.value_type)
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         return values
+    if _are_vectors(values):  # Far quicker than as_text, for embeddings of many nodes.
+        items = pc.cast(values, pa.large_list(TEXT))
+        start, comma, end, nothing = (pa.scalar(mark, TEXT) for mark in ("[", ",", "]", ""))
+        values = pc.binary_join_element_wise(start, pc.binary_join(items, comma), end, nothing)
     if values.type not in (pa.string(), TEXT):
         values = pa.array(map(as_text, values.to_pylist()), TEXT)
     return _filled(pc.utf8_trim_whitespace(pc.cast(values, TEXT)))
+
+
+def _are_vectors(values: Cells) -> bool:
+    """Whether they are lists of numbers, of which none is missing."""
+    if not pa.types.is_list(values.type):
+        return False
+    item = values.type.value_type
+    numeric = pa.types.is_integer(item) or item in (pa.float32(), pa.float64())
+    return numeric and not pc.any(pc.is_null(pc.list_flatten(values), nan_is_null=True)).as_py()
 
 
 def _filled(cells: Cells) -> Cells:
