@@ -13,7 +13,7 @@ from gcn_core.loading.assemble.graph import build
 from gcn_core.loading.blueprint import Blueprint
 from gcn_core.loading.formats.files import is_file
 from gcn_core.loading.formats.inputs import open_inputs, open_tables
-from gcn_core.loading.formats.pieces import by_columns
+from gcn_core.loading.formats.pieces import by_columns, with_unlabelled
 from gcn_core.loading.ids import whole
 from gcn_core.loading.infer.decide import infer
 from gcn_core.loading.infer.schema import OPENING, guided, has_ends, schema_of
@@ -161,7 +161,8 @@ def _opened(
         inputs[part], *others = pieces = pieces_of(inputs[part])
         if others:
             tables = open_tables(pieces, part, options, notes)
-            inputs[part], *further[part] = by_columns(tables, split="test_edges" not in inputs)
+            tables = by_columns(tables, split="test_edges" not in inputs)
+            inputs[part], *further[part] = with_unlabelled(tables) if part == "nodes" else tables
     raw = _raw(inputs, options, schema, notes)
     raw = replace(raw, beside=(*raw.beside, *further.get("nodes", ())))
     return raw, [raw.edges, *further.get("edges", ())]

@@ -31,6 +31,8 @@ _NO_DATA = (
     r"(^|/)(readme|licen[cs]e|release|meta\.)[^/]*$"
     r"|\.(md|html?|pdf|png|jpe?g|svg|gif|ya?ml|py|r|ipynb|pt|pkl|docx?)$"
 )
+_HEADER = re.compile(r"[-_.]headers?(?=\.[ct]sv$)", re.IGNORECASE)
+"""Neo4j keeps the column names of ``roles.csv`` in ``roles-header.csv``."""
 _PART_NAMES = {
     "edges": ["rating|interaction", r"edge|link|relation|\.cites|^out\.", "train"],
     "test_edges": ["test"],
@@ -106,7 +108,8 @@ class Shelf:
         if chosen is None:
             remedy = f"Set {flag(option)} to" if option else "Give, as a file of its own,"
             roles = (Role(option, None, "unclear", choices),) if option else ()
-            raise UnclearRole(f"{fault}. {remedy} one of {listed(choices, 30)}.", roles)
+            several = " To read several, repeat --edges." if part == "edges" and not wanted else ""
+            raise UnclearRole(f"{fault}. {remedy} one of {listed(choices, 30)}.{several}", roles)
         unread[:] = [name for name in unread if name != chosen]
         inner = self.open(bundle.open(chosen), part)
         if isinstance(inner, Bundle) and len(self.opened) > 8:
@@ -175,7 +178,7 @@ def rank_as_nodes(member: str) -> tuple[bool, bool, bool]:
 
 
 def _of_files(name: str, files: Iterator[tuple[str, int, Callable[[], bytes]]]) -> Bundle:
-    members: dict[str, Callable[[], Member]] = {}
+    members: dict[str, Callable[[], Any]] = {}
     total = 0
     for count, (path, size, read) in enumerate(files, 1):
         check_limit(name, count, "files")
@@ -186,10 +189,21 @@ def _of_files(name: str, files: Iterator[tuple[str, int, Callable[[], bytes]]]) 
     if len(aside) == len(members):
         raise InputError(f"{name} cannot be opened: it holds no data file. Give the path of one.")
     groups = {k: v for k, v in wholes(members.keys() - aside).items() if k not in members}
+    for header in [path for path in members if _HEADER.search(path) and path not in aside]:
+        table = _HEADER.sub("", header)
+        bodies = [path for path in groups.get(table, [table, f"{table}.gz"]) if path in members]
+        if bodies and (top := members[header]().data.strip(b"\r\n")) and b"\n" not in top:
+            members[bodies[0]] = partial(_under_header, top, members[bodies[0]])
+            del members[header]
     for path, group in groups.items():
         members[path] = partial(_parts, f"{name}/{path}", [members[part] for part in group])
     parts = frozenset(part for group in groups.values() for part in group)
     return Bundle(name, dict(sorted(members.items())), aside | parts, parts)
+
+
+def _under_header(header: bytes, opener: Callable[[], File]) -> File:
+    rows = unpacked(opener())
+    return File(rows.name, header + b"\n" + rows.data)
 
 
 def _parts(name: str, openers: list[Callable[[], Any]]) -> Parts:

@@ -26,6 +26,7 @@ from gcn_core.loading.formats.h5ad import read_h5ad
 from gcn_core.loading.formats.pajek import read_pajek
 from gcn_core.loading.formats.tables import Parts, Sheet, read_table
 from gcn_core.loading.limits import check_limit
+from gcn_core.loading.names import PARTS
 from gcn_core.loading.notes import CHOSEN, Notes, Used, listed
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import FeatureMatrix, RawGraph, Table
@@ -64,6 +65,8 @@ def open_inputs(inputs: Mapping[str, Any], options: ReadOptions, notes: Notes) -
     else:
         chosen = shelf.pick(given, "edges", options.sheet, bundles.fit_as_edges, notes)
         raw = read_structure(chosen, options)
+        if isinstance(given, Bundle) and not (options.sheet or raw.own or "test_edges" in inputs):
+            raw = replace(raw, edges=_with_held_out(raw.edges, given, shelf, options))
     for part, other in others:
         wanted = options.node_sheet if part == "nodes" else None
         if part == "nodes" and not isinstance(given, Bundle):
@@ -102,6 +105,25 @@ def open_tables(
             check_limit("The input", cells := cells + len(table) * len(table.cells), "cells")
             tables.append(replace(table, name=title) if title else table)
     return tables
+
+
+def _with_held_out(
+    edges: Table, bundle: Bundle, shelf: bundles.Shelf, options: ReadOptions
+) -> Table:
+    """The edges of ``train.txt``, with any of ``valid.txt`` and ``test.txt`` as their split."""
+    pattern = re.escape(edges.name).replace("train", f"({'|'.join(PARTS)})")
+    unread = shelf.unread[bundle]
+    others = [name for name in unread if re.fullmatch(pattern, f"{bundle.name}/{name}")]
+    try:
+        tables = [read_structure(bundle.open(name), options).edges for name in others]
+    except InputError:  # They are then reported as not read.
+        return edges
+    # A test file that lacks a column may hold pairs to score, which are no edges.
+    alike = all(pieces.alike(edges, table) for table in tables)
+    if not tables or not alike or len(joined := pieces.by_split([edges, *tables])) > 1:
+        return edges
+    unread[:] = [name for name in unread if name not in others]
+    return replace(joined[0], name=" and ".join([edges.name, *map(bundles.title, others)]))
 
 
 def _with_neighbours(

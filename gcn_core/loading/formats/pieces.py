@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from gcn_core.loading import names
-from gcn_core.loading.ids import TEXT, Cells, whole
+from gcn_core.loading.ids import TEXT, Cells, found_in, whole
 from gcn_core.loading.limits import check_size
 from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.table import Table
@@ -167,6 +167,18 @@ def by_columns(
         else:
             groups.append([table])
     return [stacked(_common_name(group), group) if len(group) > 1 else group[0] for group in groups]
+
+
+def with_unlabelled(tables: list[Table]) -> list[Table]:
+    """Two node tables as one, if they list different ids and one lacks only a single column."""
+    if len(tables) != 2:
+        return tables
+    few, many = sorted(map(_columns, tables), key=len)
+    keys = [n for n in tables[0].cells if names.plain(n) in names.ID and n in tables[1].cells]
+    if not (keys and few < many and len(few) == len(many) - 1 > 2):
+        return tables
+    shared = found_in(tables[0][keys[0]].distinct, tables[1][keys[0]].text)
+    return tables if shared else [stacked(_common_name(tables), tables)]
 
 
 def _continues(first: Table, second: Table) -> bool:

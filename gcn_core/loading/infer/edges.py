@@ -158,8 +158,9 @@ def _split(
 def _relation(table: Table, others: list[str], middle: str | None) -> Guess:
     if middle in others and not dates.holds_dates(table[str(middle)]):
         return middle, "it stands between the ends of a triple"
-    if not table.has_header and len(others) == 1:
-        column = table[others[0]]
+    unnamed = [name for name in others if name not in names.SPLIT]  # Stacking adds a split.
+    if not table.has_header and len(unnamed) == 1:
+        column = table[unnamed[0]]
         groups = column.name == list(table.cells)[1] or not column.head(100_000).is_names
         if groups and not column.head().numbers.count and not dates.holds_dates(column):
             return column.name, "it is the only column of words beside the ends"
