@@ -19,10 +19,9 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.metrics import metric_named, per_class
 from gcn_core.tasks.tags import Tags
-from gcn_core.tasks.terms import Rule
 from gcn_core.training import repeat
 from gcn_core.training.loop import finalised
-from gcn_core.training.run import Run
+from gcn_core.training.run import Run, with_threshold
 from gcn_core.training.threads import using_threads
 from gcn_core.values.graph import PARTS
 
@@ -126,17 +125,13 @@ def _train(arguments: Namespace) -> list[Run]:
     for seed in range(first.config.seed + 1, first.config.seed + seeds):
         settings["seed"] = seed
         runs.append(api.train(graph, tune=tune_again, progress=True, **settings))
-    if "threshold" in arguments and first.threshold is not None:
-        return [replace(run, rule=Rule(arguments.threshold)) for run in runs]
-    return runs
+    return [with_threshold(run, getattr(arguments, "threshold", None)) for run in runs]
 
 
 def _final(arguments: Namespace, run: Run) -> Run:
     steps = finalised(run, getattr(arguments, "coverage", None))
     run = cast(Run, api.follow(steps, True, "final model"))
-    if run.rule and run.refitted:  # The threshold that was given holds for it too.
-        return replace(run, refitted=replace(run.refitted, rule=run.rule))
-    return run
+    return with_threshold(run, getattr(arguments, "threshold", None))
 
 
 def _write_files(requested: ranking.Requested, outputs: Outputs) -> None:

@@ -323,3 +323,11 @@ class Run(Shown):
         epoch = f"{self.epoch} (untrained)" if self.untrained else self.epoch
         model = f"{self.config.model}, depth={self.config.depth}"
         return f"Run({self.graph.name!r}, {model}, epoch={epoch}{scores})"
+
+
+def with_threshold(run: Run, threshold: float | None) -> Run:
+    """A copy whose scores, predictions and final model follow a threshold, if one is given."""
+    if threshold is None or run.threshold is None:
+        return run
+    rule = Rule(threshold)
+    return replace(run, rule=rule, refitted=run.refitted and replace(run.refitted, rule=rule))

@@ -269,6 +269,15 @@ def test_a_threshold_outlives_a_reload_and_is_kept_with_the_run():
     assert "threshold" not in tab.set("select_slider", "depth", 3).session.address()
 
 
+def test_an_opened_final_model_is_ready_and_follows_the_threshold():
+    tab = Tab(dataset="two-blocks", epochs=5)
+    show_run(tab.session, gcn_core.train(tab.session.graph, epochs=6).final())
+    assert "Make the final model" not in tab.settle().buttons
+    tab.set("slider", "threshold", 0.3).press("Keep this run")
+    (kept,) = kept_runs.listing(tab.session.visitor)
+    assert gcn_core.open_run(kept.path).refitted.threshold == 0.3
+
+
 def test_a_run_is_kept_with_its_final_model():
     tab = Tab(dataset="karate", epochs=5).press("Make the final model").press("Keep this run")
     (kept,) = kept_runs.listing(tab.session.visitor)

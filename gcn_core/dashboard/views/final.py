@@ -27,10 +27,11 @@ def show(session: Session, key: Key, start: Callable[[], Iterator[Run | Progress
         st.caption("The scores needed some data held out. The final model learns from all of it.")
     job = panel.follow(session.jobs, work, button="Make the final model", patience=0.5)
     run = job.result if job else None
-    return _downloads(run, run.refitted) if isinstance(run, Run) and run.refitted else None
+    return downloads(run, run.refitted) if isinstance(run, Run) and run.refitted else None
 
 
-def _downloads(run: Run, final: Final) -> Run:
+def downloads(run: Run, final: Final) -> Run:
+    """Returns the run with the coverage that the user has chosen."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if "pairs" not in run.task.offers:
             coverage = st.selectbox(

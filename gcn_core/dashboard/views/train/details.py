@@ -30,7 +30,7 @@ def chosen_threshold(session: Session, run: Run) -> float | None:
     label = (
         f"Predict {task.classes[task.positive]} from this probability on. Its F1 on validation "
         f"data peaks at {run.threshold:.2f}. Your choice goes into the predictions and the saved "
-        "run; a final model finds its own."
+        "run; a new final model finds its own."
     )
     own = 0.5 if run.predictor.threshold is None else run.threshold
     now = own if chosen is None else chosen

@@ -24,10 +24,9 @@ from gcn_core.system import export
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.splits import split_column
-from gcn_core.tasks.terms import Rule
 from gcn_core.training import repeat
 from gcn_core.training.loop import finalised
-from gcn_core.training.run import Run
+from gcn_core.training.run import Run, with_threshold
 
 
 def show(session: Session, run: Run, baseline: Run | None) -> None:
@@ -37,7 +36,7 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
             st.warning(message(warning))
     if not run.predicts:
         layers.measures(run.trace)
-        _table_downloads(run, None)
+        _table_downloads(run)
         return
     task = run.task
     names = ["Scores", details.title(run), "Measures", "Repeat"]
@@ -48,7 +47,7 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         threshold = details.chosen_threshold(session, run)
         details.show(session, run, threshold, bool(particulars.open))
     # A copy works out its scores anew, so it serves only what is taken away.
-    ruled = run if threshold is None else replace(run, rule=Rule(threshold))
+    ruled = with_threshold(run, threshold)
     for tab, draw, used in zip(uses, (ranked.show, ranked.new_files), (run, ruled), strict=False):
         if tab.open and isinstance(task, LabelTask):
             with tab:
@@ -72,9 +71,11 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         lines.code(repeat.python(run), "python", wrap_lines=True)
 
     st.subheader("Take it away", anchor=False)
-    start_final = (lambda: iter([run])) if run.refitted else partial(finalised, run)
-    final_run = final.show(session, model_work(session).key, start_final)
-    _table_downloads(run, threshold)
+    if ruled.refitted:
+        final_run: Run | None = final.downloads(ruled, ruled.refitted)
+    else:
+        final_run = final.show(session, model_work(session).key, partial(finalised, run))
+    _table_downloads(ruled)
     with st.container(horizontal=True, vertical_alignment="center"):
         _keep(session, final_run or ruled)
         download("Run file", partial(kept_runs.contents, ruled), kept_runs.file_name(run))
@@ -122,14 +123,13 @@ def _random_split(session: Session, run: Run) -> None:
     panel.follow(session.jobs, work, lambda text: st.markdown(literal(text)), label, "secondary")
 
 
-def _table_downloads(run: Run, threshold: float | None) -> None:
+def _table_downloads(run: Run) -> None:
     names = list(run.trace.layers["name"])
     first = 1 if "ids" in run.setup.inputs.source else 0  # One-hot ids are no embedding.
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox("Format", export.FORMATS, width=110)
         if run.predicts:
-            table = partial(run.predictions, threshold)
-            download_table("Predictions", table, f"predictions.{format}")
+            download_table("Predictions", run.predictions, f"predictions.{format}")
         download_table("Measures", lambda: run.layers, f"measures.{format}")
         if len(names) > 1:
             offered = range(first, len(names))
