@@ -88,6 +88,9 @@ def test_it_learns_from_everything_and_reopens_whole(case):
     if not lists:
         anew = opened.predict(opened.read(edges=files["edges"], nodes=files["nodes"]))
         assert_frame_equal(anew[run.task.y < 0], table.loc[run.task.y < 0, anew.columns], atol=1e-5)
+        ranked = final.predictions(top=3).set_index("id")
+        held = ["set"] if run.graph.number is None else ["low", "high"]
+        assert_frame_equal(ranked[held], table.set_index("id").loc[ranked.index, held])
 
 
 def test_with_nothing_to_learn_it_is_unsure_and_a_range_still_covers():

@@ -119,6 +119,12 @@ def test_summaries_of_edge_columns_equal_a_group_by(seed):
             np.testing.assert_allclose(table[name][values.index], values, atol=1e-5)
 
 
+def test_a_count_of_edges_reads_as_a_number_in_a_reason():
+    run = gcn_core.train(gcn_core.load("karate"), model="mlp", edge_features="counts", epochs=20)
+    counts = run.explain("0").query("name.str.contains('outgoing|incoming')")["words"]
+    assert len(counts) and counts.str.match(r"its number of \w+ \w+ is 16 ").all()
+
+
 @pytest.mark.parametrize("settings", [{"model": "trees"}, {"preset": "modern", "epochs": 60}])
 def test_only_a_model_that_keeps_directions_apart_can_use_them(settings):
     rng = np.random.default_rng(0)

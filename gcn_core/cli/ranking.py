@@ -1,5 +1,6 @@
 """``--top``, ``--of``, ``--for`` and ``--explain``, for ``train``, ``search`` and ``predict``."""
 
+import textwrap
 from argparse import Namespace
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,7 @@ TOP = 20
 """The length of the list that ``--explain`` alone asks for."""
 SHOWN = 30
 """The most rows of a list that are printed."""
+REASON_WIDTH = 90
 
 
 def check(arguments: Namespace, graph: Graph) -> None:
@@ -108,18 +110,27 @@ class Requested:
             result |= {"top": self.table, "precision": found.table}
             if run.graph.number is None:
                 result["calibration"] = calibration(task.target, run.tested, self.request.of)
-            text += [common.text_table(self.table.head(SHOWN), write_number), found.sentence]
+            text += [_listing(self.table), found.sentence]
         elif (self.request.top or self.request.id) and self.graph is None:
             result["top"] = self.table
-            listing = common.text_table(self.table.head(SHOWN), write_number)
-            if (more := len(self.table) - SHOWN) > 0:
-                listing += f"\n… and {more:,} more, which --predictions writes."
-            text.append(listing)
+            text.append(_listing(self.table))
         if node := explained_id(self.arguments):
             result["reasons"] = run.explain(node, getattr(self.arguments, "of", None), self.graph)
             table = common.text_table(_readable(result["reasons"]), "{:+.3g}".format)
             text += [f"Reasons for {node}:\n{table}", reasons_of(run, self.graph).caption]
         return text
+
+
+def _listing(ranked: pd.DataFrame) -> str:
+    """The first entries. Reasons are too long for a column, so they stand under their entry."""
+    shown = ranked.head(SHOWN)
+    table = common.text_table(shown.drop(columns="reasons", errors="ignore"), write_number)
+    header, *entries = table.split("\n")
+    for row, words in enumerate(shown.get("reasons", [])):
+        entries[row] += "\n" + textwrap.indent(textwrap.fill(words, REASON_WIDTH), " " * 6)
+    if len(ranked) > SHOWN:
+        entries.append(f"… and {len(ranked) - SHOWN:,} more, which --predictions writes.")
+    return "\n".join([header, *entries])
 
 
 def _readable(found: pd.DataFrame) -> pd.DataFrame:

@@ -212,8 +212,7 @@ class LabelTask(Task):
         expected, tested = predictor.expected(), predictor.tested[1]
         if request.top:
             cases = self.candidates(predictor.tested)
-            ranked = likeliest(self.target, self.ids(self.graph), expected, cases, request)
-            return with_keys(ranked, self.graph)
+            return self._ranked(self.graph, expected, predictor, cases, request)
         split = np.array([*PARTS, ""])[self.split.parts]
         split[tested] = "test"
         table = self._named(self.graph, expected, predictor, request.threshold)
@@ -248,7 +247,14 @@ class LabelTask(Task):
             return self._named(graph, expected, predictor, request.threshold)
         if graph.y is not None and (unknown := per_example(graph, graph.y)[cases] < 0).any():
             cases = cases[unknown]
-        return with_keys(likeliest(self.target, self.ids(graph), expected, cases, request), graph)
+        return self._ranked(graph, expected, predictor, cases, request)
+
+    def _ranked(
+        self, graph: Graph, expected: Floats, predictor: Answering, cases: Ints, request: Request
+    ) -> pd.DataFrame:
+        ids = self.ids(graph)[cases]
+        ranked = likeliest(self.target, ids, expected[cases], predictor.covering, request)
+        return with_keys(ranked, graph)
 
     def _named(
         self, graph: Graph, expected: Floats, predictor: Answering, threshold: float | None

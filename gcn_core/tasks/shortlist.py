@@ -1,6 +1,6 @@
 """The likeliest cases for a class or a tag, and how far such a list can be trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph
 
 BINS = 10
+Covering = Callable[[Floats], pd.DataFrame]
+"""The set or range of each expectation, if the model gives one."""
 
 
 def sought(target: Target, of: str | None) -> Sequence[int]:
@@ -30,15 +32,16 @@ def position_of(names: Sequence[str], name: str) -> int:
 
 
 def likeliest(
-    target: Target, ids: pd.Index, expected: Floats, cases: Ints, request: Request
+    target: Target, ids: pd.Index, expected: Floats, covering: Covering, request: Request
 ) -> pd.DataFrame:
-    """For each name that is sought, the ``top`` of ``cases``. Of a number, the highest."""
-    expected, lists = expected[cases], []
+    """For each name that is sought, the ``top`` of these cases. Of a number, the highest."""
+    lists = []
     what = "predicted" if isinstance(target, Number) else "probability"
     for k in sought(target, request.of):
         order = _ranked(expected[:, k])[: request.top]
-        rows = {"rank": np.arange(len(order)) + 1, "id": ids[cases[order]], "of": target.names[k]}
-        lists.append(pd.DataFrame(rows | {what: expected[order, k]}))
+        rows = {"rank": np.arange(len(order)) + 1, "id": ids[order], "of": target.names[k]}
+        ranked = pd.DataFrame(rows | {what: expected[order, k]})
+        lists.append(ranked.join(covering(expected[order])))
     return pd.concat(lists, ignore_index=True)
 
 

@@ -1,5 +1,6 @@
 """A reason in words that can be checked against the data: whose value, how high, in what unit."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from gcn_core.values.features import Floats, Ints, dense
 from gcn_core.values.graph import shared
 
 _YEARS = {"year", "yr", "born", "founded"}
+_COUNTED = re.compile("(outgoing|incoming) (edges|neighbours)")
 
 
 class Fact(NamedTuple):
@@ -49,7 +51,7 @@ class Surroundings:
             words = f"it {'has' if value else 'lacks'} {_thing(name)}"
             return Fact("column", name, "own", "yes" if value else "no", words)
         shown, words = self._compared(j, value)
-        return Fact("column", name, "own", shown, f"its {name} is {words}")
+        return Fact("column", name, "own", shown, f"its {_quantity(name)} is {words}")
 
     def of_others(self, j: int) -> Fact | None:
         """Over its neighbours or, if none of them has the column, over the nearest that do."""
@@ -68,7 +70,8 @@ class Surroundings:
             words = f"{count:,} of {who} {'has' if count == 1 else 'have'} {_thing(name)}"
             return Fact("column", name, "neighbours", f"{count:,} of {len(near):,}", words)
         shown, words = self._compared(j, near.mean())
-        return Fact("column", name, "neighbours", shown, f"over {who}, {name} averages {words}")
+        words = f"over {who}, {_quantity(name)} averages {words}"
+        return Fact("column", name, "neighbours", shown, words)
 
     def way_to(self, other: int) -> Fact:
         ids, (_, before), way = self.setup.graph.ids, self._search, list[str]()
@@ -167,6 +170,11 @@ def _concerns(setup: Setup, j: int) -> NDArray[np.bool]:
         kind = name[1:].partition(")")[0] if name.startswith("(") else kind_of(name, graph)
         own[graph.spans.get(kind, slice(0))] = True
     return own
+
+
+def _quantity(name: str) -> str:
+    """``incoming edges`` becomes ``number of incoming edges``."""
+    return f"number of {name}" if _COUNTED.match(name) else name
 
 
 def _thing(name: str) -> str:
