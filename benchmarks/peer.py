@@ -19,7 +19,7 @@ from torch_geometric.utils import to_torch_csr_tensor
 from gcn_core import Config, Graph
 from gcn_core.nn.sparse import Sparse
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 
 class SetUp(NamedTuple):

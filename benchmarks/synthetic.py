@@ -11,7 +11,9 @@ import pandas as pd
 from numpy.random import Generator, default_rng
 from scipy.spatial import KDTree
 
-from gcn_core.values.features import Attributes, FeatureSpec, Ints
+from gcn_core.values.arrays import Ints
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph
 
 NODES = 1800

@@ -12,7 +12,8 @@ from gcn_core.experiments.baselines import compare
 from gcn_core.tasks import labels
 from gcn_core.training.predictor import Rule
 from gcn_core.trials.trial import Trial
-from gcn_core.values.features import Attributes, FeatureSpec
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 
 
 def communities(y, x):

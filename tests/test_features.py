@@ -8,7 +8,9 @@ import pytest
 import scipy.sparse as sp
 
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Attributes, FeatureSpec, dense
+from gcn_core.values.arrays import dense
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 
 
 def attributes(numbers, **text):

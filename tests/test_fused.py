@@ -25,7 +25,8 @@ from gcn_core.training import backends
 from gcn_core.training.networks.fused import Fused
 from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import Attributes, FeatureSpec
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 
 
 def random_graph(seed, sparse, directed, nodes=60):

@@ -19,7 +19,9 @@ from gcn_core.tasks.target import Problem
 from gcn_core.training import memory
 from gcn_core.training.layerless import columns, forest
 from gcn_core.training.saving.stored import write_run
-from gcn_core.values.features import Attributes, FeatureSpec, dense
+from gcn_core.values.arrays import dense
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import change_edges
 
 both = pytest.mark.parametrize("model", ["trees", "labelprop"])

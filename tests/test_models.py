@@ -27,7 +27,7 @@ from gcn_core.settings.scopes import MODELS, TASKS
 from gcn_core.training import backends, memory
 from gcn_core.training.learner import Learner
 from gcn_core.training.saving.stored import write_run
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 from gcn_core.values.graph import change_edges
 
 DATA = Path(__file__).parents[1] / "data"

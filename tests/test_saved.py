@@ -18,7 +18,8 @@ from gcn_core import InputError
 from gcn_core.system.archive import pack
 from gcn_core.training.saving import saved
 from gcn_core.training.saving.stored import write_run
-from gcn_core.values.features import Attributes, FeatureSpec
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 
 FORMATS = Path(__file__).with_name("formats")
 

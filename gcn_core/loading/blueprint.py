@@ -12,7 +12,7 @@ from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, prefixed, whol
 from gcn_core.loading.names import PARTS, is_identifier
 from gcn_core.loading.numbers import MISSING
 from gcn_core.loading.table import Column, FeatureMatrix, Table
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.schema import Sides
 
 SIDES = ("user", "item")

@@ -12,7 +12,8 @@ from gcn_core.loading.read import read
 from gcn_core.loading.synthetic import barbells, minefield, rings, shop, two_blocks, typed
 from gcn_core.system.errors import InputError
 from gcn_core.system.places import APP_FOLDER
-from gcn_core.values.features import Attributes, FeatureSpec, NumberColumn
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec, NumberColumn
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import LoadReport
 

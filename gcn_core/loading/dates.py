@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gcn_core.loading.table import Column
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 _DAY_AND_MONTH = r"^(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)(?!\d)"
 _MONTH = r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b"

@@ -10,8 +10,9 @@ from gcn_core.loading.dates import is_epoch
 from gcn_core.loading.notes import listed
 from gcn_core.loading.options import several
 from gcn_core.system.errors import InputError
+from gcn_core.values.arrays import Floats, Ints
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeColumn
-from gcn_core.values.features import Attributes, Floats, Ints
 from gcn_core.values.graph import Graph
 
 ALL, COUNTS = "all", "counts"

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 
 Cells: TypeAlias = Any
 """An Arrow array: trimmed text with "" for a blank, or numbers with null for one."""

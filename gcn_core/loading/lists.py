@@ -9,7 +9,8 @@ from gcn_core.loading.ids import Cells, in_order, of_integers, positions
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import counted
 from gcn_core.loading.table import FeatureMatrix, Table
-from gcn_core.values.features import Attributes, Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
+from gcn_core.values.attributes import Attributes
 
 TAG_MARKS = "[|;,]"
 EMPTY = ("", "[]")

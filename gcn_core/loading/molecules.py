@@ -21,8 +21,9 @@ from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
+from gcn_core.values.arrays import Ints, compact
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Attributes, Ints, compact
 from gcn_core.values.graph import Graph, with_rows
 from gcn_core.values.schema import Schema
 

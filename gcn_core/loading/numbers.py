@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcn_core.loading.ids import TEXT, Cells, RowMask, positions, whole
-from gcn_core.values.features import BOOLEANS, Floats
+from gcn_core.values.arrays import Floats
+from gcn_core.values.attributes import BOOLEANS
 
 PLACEHOLDERS = ("n/a", "#n/a", "<na>", "nan", "null", "\\n")
 """What exports write for a blank, and hardly anything is called."""

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gcn_core.values.features import Attributes, FeatureSpec, Ints
+from gcn_core.values.arrays import Ints
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph
 
 

@@ -17,7 +17,8 @@ from gcn_core.loading.names import INDEX, distinct_names, numbered
 from gcn_core.loading.notes import Note, itemised, quoted
 from gcn_core.loading.numbers import Numbers, parse_numbers, plain_columns
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Attributes, Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
+from gcn_core.values.attributes import Attributes
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from scipy.linalg import eigh
 
 from gcn_core.measures.smoothness import unit_rows
 from gcn_core.measures.umap_client import shared_worker
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.trace import Trace
 
 IN_A_ROW = 9

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from gcn_core.measures import smoothness
 from gcn_core.measures.projection import sample
 from gcn_core.system.words import count_of
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.arrays import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.arrays import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import Graph
 
 COLLAPSED = 0.9

@@ -17,7 +17,7 @@ from gcn_core.measures.smoothness import (
     smoothing_operator,
 )
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Ints, Matrix, dense
+from gcn_core.values.arrays import Ints, Matrix, dense
 from gcn_core.values.graph import Graph
 
 EXACT_WIDTH = 4096

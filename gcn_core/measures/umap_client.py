@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gcn_core
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 ATTEMPTS = 3
 _GONE = (EOFError, OSError, pickle.UnpicklingError)

@@ -16,7 +16,7 @@ from gcn_core.measures.projection import linear_layout
 from gcn_core.measures.smoothness import unit_rows
 from gcn_core.measures.umap_import import umap_class
 from gcn_core.system import machine
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 NEIGHBOURS = 15
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.settings.config import Config
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 from gcn_core.values.graph import Graph
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gcn_core.nn.devices import upload
 from gcn_core.nn.sparse import Pattern, Sparse, first
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 

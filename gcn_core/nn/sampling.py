@@ -5,7 +5,7 @@ import torch
 
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.sparse import Pattern, Sparse, distinct
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 
 class Sampler:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from gcn_core.nn.devices import CPU, upload
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 Csr = tuple[Ints, Ints, Floats]
 """Where each row starts, and each entry's column and value."""

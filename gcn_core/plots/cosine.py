@@ -10,7 +10,7 @@ from gcn_core.measures.projection import is_number, sample
 from gcn_core.measures.smoothness import unit_rows
 from gcn_core.plots import style
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.trace import Trace
 
 HEATMAP_NODES = 120

@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 
 from gcn_core.plots import style
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 # Tints and currentColor suit a light page and a dark one alike.
 CSS = f"""

@@ -12,7 +12,7 @@ from gcn_core.experiments.explain.receptive_field import HEAVIEST, ReceptiveFiel
 from gcn_core.plots import style
 from gcn_core.plots.panels import LEGEND, class_traces, legend_height
 from gcn_core.system.words import count_of
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 

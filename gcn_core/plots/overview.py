@@ -12,7 +12,7 @@ from gcn_core.loading.summary import label_sizes
 from gcn_core.measures.projection import sample
 from gcn_core.plots import style
 from gcn_core.plots.panels import class_traces
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 DRAWN_NODES = 300

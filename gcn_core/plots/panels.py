@@ -14,7 +14,7 @@ from gcn_core.measures.projection import Picture, is_number
 from gcn_core.plots import style
 from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import write_number
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace
 

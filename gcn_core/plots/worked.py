@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcn_core.plots import style
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 NODE_PIXELS = 34
 HEIGHT = 270

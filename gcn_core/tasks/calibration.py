@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 SUREST = 1e-6
 VOTES = 10

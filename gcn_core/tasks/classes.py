@@ -15,7 +15,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks import metrics
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.terms import Answers, Targets, Tested
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 _OF_CLASSES, _OF_RANKS = ("accuracy", "macro_f1"), ("roc_auc", "ap")
 

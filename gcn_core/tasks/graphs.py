@@ -19,7 +19,7 @@ from gcn_core.tasks import splits
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.subgraphs import pooling
 from gcn_core.tasks.terms import Answers, Batch, Split, Targets
-from gcn_core.values.features import Floats, Ints, Matrix
+from gcn_core.values.arrays import Floats, Ints, Matrix
 from gcn_core.values.graph import Graph
 
 NOT_A_COLLECTION = (

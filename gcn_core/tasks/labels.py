@@ -22,7 +22,7 @@ from gcn_core.tasks.tags import Tags
 from gcn_core.tasks.target import Target
 from gcn_core.tasks.task import Answering, Task
 from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Request, Split, Tested, Validated
-from gcn_core.values.features import Floats, Ints, Matrix
+from gcn_core.values.arrays import Floats, Ints, Matrix
 from gcn_core.values.graph import PARTS, Graph, shared
 
 TARGETS: dict[str, type[Target]] = {"classes": Classes, "number": Number, "tags": Tags}

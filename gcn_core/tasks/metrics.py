@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gcn_core.tasks.ranking import ndcg, recall
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

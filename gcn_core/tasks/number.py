@@ -16,7 +16,7 @@ from gcn_core.tasks.calibration import Calibration
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.terms import Answers, Targets, Tested
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 HEAVY = 3
 """The skewness from which a few large values would decide a squared error."""

@@ -12,7 +12,7 @@ from gcn_core.tasks.metrics import write_number
 from gcn_core.tasks.number import Number
 from gcn_core.tasks.target import Target
 from gcn_core.tasks.terms import Request, Tested
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 BINS = 10

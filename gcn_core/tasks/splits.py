@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.terms import TEST, TRAIN, VAL, Split
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 

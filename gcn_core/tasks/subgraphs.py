@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gcn_core.loading.notes import listed
 from gcn_core.loading.options import several
 from gcn_core.system.errors import InputError
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph, change_edges, shared, with_edges, with_rows
 
 

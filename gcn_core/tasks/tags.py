@@ -16,7 +16,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.metrics import best_threshold, metric_named
 from gcn_core.tasks.target import Problem, Target
 from gcn_core.tasks.terms import Answers, Targets, Tested
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.outcome import Outcome
 
 LIKELY = 0.5

@@ -14,7 +14,7 @@ from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.calibration import Calibration
 from gcn_core.tasks.terms import Answers, Targets, Tested
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.outcome import Outcome
 
 

@@ -30,7 +30,7 @@ from gcn_core.tasks.terms import (
     Tool,
     Validated,
 )
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
 
 

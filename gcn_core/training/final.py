@@ -18,7 +18,7 @@ from gcn_core.tasks.terms import Output, Rule, Tested
 from gcn_core.training.applying import new_data
 from gcn_core.training.applying.differences import differences
 from gcn_core.training.predictor import Member, Predictor
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 HELD_OUT = "The scores shown are those of the held-out evaluation, by a model that saw less."

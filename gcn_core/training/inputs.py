@@ -13,7 +13,9 @@ from gcn_core.settings.config import Config, choices
 from gcn_core.system.errors import InputError
 from gcn_core.tasks import task_named
 from gcn_core.tasks.subgraphs import compacted
-from gcn_core.values.features import Attributes, FeatureSpec, Ints, Matrix, beside, compact
+from gcn_core.values.arrays import Ints, Matrix, beside, compact
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph, shared
 
 

@@ -11,7 +11,7 @@ from gcn_core.measures.record import Recorded
 from gcn_core.tasks.task import Task
 from gcn_core.tasks.terms import Epoch, Output
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 
 class Effects(NamedTuple):

@@ -34,7 +34,7 @@ from gcn_core.tasks.subgraphs import (
 from gcn_core.tasks.task import Task
 from gcn_core.training import memory
 from gcn_core.training.inputs import Inputs
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.arrays import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import Graph, shared
 
 Weights = dict[str, Any]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gcn_core.values.arrays import Ints
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Ints
 from gcn_core.values.graph import Graph, change_edges
 
 KINDS = ("rewire", "drop")

@@ -8,7 +8,7 @@ import numpy as np
 from gcn_core.tasks.metrics import metric_named
 from gcn_core.tasks.task import Task
 from gcn_core.tasks.terms import Answers
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 RESAMPLES = 100
 

@@ -1,132 +1,25 @@
 """How a graph's node columns become the numbers that a model reads."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass
 from itertools import compress
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from gcn_core.system.errors import InputError
+from gcn_core.values.arrays import (
+    SPARSE_SHARE,
+    Floats,
+    Matrix,
+    beside,
+    dense,
+    is_narrow,
+    with_columns,
+)
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.text_column import TextColumn
-
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Matrix: TypeAlias = Floats | sp.csr_array
-
-SPARSE_SHARE = 0.25
-"""A column or table is sparse when at most this share of its cells is non-zero."""
-
-BOOLEANS = {"true": 1.0, "yes": 1.0, "t": 1.0, "false": 0.0, "no": 0.0, "f": 0.0}
-"""The words, in lower case, that make a column of 0 and 1."""
-
-
-def dense(x: Matrix) -> Floats:
-    return x.toarray() if isinstance(x, sp.csr_array) else x
-
-
-def compact(x: Matrix, dtype: Any = np.float32) -> Matrix:
-    """``x`` in the storage that suits its contents rather than its origin."""
-    filled = x.count_nonzero() if isinstance(x, sp.csr_array) else np.count_nonzero(x)
-    if filled > SPARSE_SHARE * x.shape[0] * x.shape[1]:
-        return np.ascontiguousarray(dense(x), dtype=dtype)
-    sparse = sp.csr_array(x, dtype=dtype, copy=True)
-    sparse.sum_duplicates()
-    sparse.eliminate_zeros()
-    return sparse
-
-
-def precision_for(x: Matrix) -> Any:
-    """Float32, unless that would round away what differs within a column."""
-    if isinstance(x, sp.csr_array) or x.dtype.itemsize < 4 or x.dtype == np.float32 or not x.size:
-        return np.float32
-    low, high = np.fmin.reduce(x).astype(float), np.fmax.reduce(x).astype(float)
-    return np.float64 if _is_narrow(low, high).any() else np.float32
-
-
-def _is_narrow(low: Floats, high: Floats) -> NDArray[np.bool_]:
-    """Whether float32 has fewer than about a thousand steps between these bounds."""
-    return (high - low < 1e-4 * np.abs(low)) & (np.abs(low) > 1000)
-
-
-@dataclass(frozen=True, eq=False)
-class Attributes:
-    """Node columns as they were read, one row a node, whether or not a model uses them.
-
-    They stay with the graph so that a saved run can apply its own ``FeatureSpec`` to new files.
-    """
-
-    numbers: Matrix
-    """Numeric and boolean columns; NaN marks a blank. Float32 where ``precision_for`` allows."""
-    names: tuple[str, ...]
-    text: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """All other columns; the empty string marks a blank."""
-    open_ended: tuple[str, ...] = ()
-    """Name prefixes of features that came as lists of the active ones; one not listed is 0."""
-
-    @classmethod
-    def of_matrix(cls, numbers: Matrix, prefix: str = "feature", open_ended: bool = False) -> Self:
-        names = tuple(f"{prefix}_{j}" for j in range(numbers.shape[1]))
-        numbers = numbers.astype(precision_for(numbers), copy=False)
-        return cls(numbers, names, open_ended=(f"{prefix}_",) if open_ended else ())
-
-    def take(self, rows: Ints) -> Self:
-        """These rows. In place of −1 stands a blank one."""
-        blank = rows < 0
-        if isinstance(self.numbers, sp.csr_array):
-            zeros = sp.csr_array((1, len(self.names)), dtype=self.numbers.dtype)
-            numbers = sp.vstack([self.numbers, zeros], format="csr")[rows]
-        else:
-            numbers = np.where(blank[:, None], np.nan, self.numbers[rows])
-        text = self.text.reset_index(drop=True).reindex(rows, fill_value="")
-        return replace(self, numbers=numbers, text=text.reset_index(drop=True))
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        """Of the numbers, then of the text; by name, and failing that by name in lower case."""
-        names = [*self.names, *map(str, self.text)]
-        exact = {name: j for j, name in enumerate(names)}
-        return {name.lower(): j for j, name in enumerate(names)} | exact
-
-    def position(self, name: str) -> int:
-        """Where a column is, counting the numbers first; −1 if there is none."""
-        return self._positions.get(name, self._positions.get(name.lower(), -1))
-
-    def select(self, names: list[str]) -> Matrix:
-        """These columns as numbers. A text cell that is no number is blank; an absent column 0."""
-        positions = np.array([self.position(name) for name in names], int)
-        width, rows = len(self.names), self.numbers.shape[0]
-        if isinstance(self.numbers, np.ndarray) and np.isin(positions, range(width)).all():
-            every = np.array_equal(positions, range(width))
-            return self.numbers if every else self.numbers.take(positions, axis=1)
-        as_text = np.flatnonzero(positions >= width)
-        parsed = np.zeros((rows, len(as_text) + 1), np.float32)
-        for j, position in enumerate(positions[as_text]):
-            parsed[:, j] = _as_numbers(self.text.iloc[:, position - width])
-        positions[as_text] = width + np.arange(len(as_text))
-        blocks = [sp.csr_array(self.numbers), sp.csr_array(parsed)]
-        return sp.csr_array(sp.hstack(blocks, format="csr")[:, positions])
-
-    def words(self, name: str) -> pd.Series:
-        if (position := self.position(name) - len(self.names)) >= 0:
-            return self.text.iloc[:, position]
-        numbers = pd.Series(dense(self.select([name])).ravel())
-        return numbers.map("{:.15g}".format, na_action="ignore").fillna("")
-
-    def one_hot(self, name: str, categories: tuple[str, ...]) -> sp.csr_array:
-        if (position := self.position(name) - len(self.names)) >= 0:
-            codes = pd.Index(categories).get_indexer(pd.Index(self.text.iloc[:, position]))
-        else:  # In this file the column happens to hold only categories that look like numbers.
-            values = _as_numbers(pd.Series(categories, dtype="str"))
-            code = {value: j for j, value in enumerate(values) if not np.isnan(value)}
-            codes = np.array([code.get(v, -1) for v in dense(self.select([name])).ravel()])
-        rows = np.flatnonzero(codes >= 0)
-        ones = np.ones(len(rows), np.float32)
-        return sp.csr_array((ones, (rows, codes[rows])), (len(codes), len(categories)))
 
 
 @dataclass(frozen=True)
@@ -239,7 +132,7 @@ class FeatureSpec:
             numbers = np.where(np.isnan(numbers), fills, numbers)
         if far := [j for j, column in enumerate(self.numbers) if column.offset]:
             offsets = np.array([self.numbers[j].offset for j in far])
-            numbers = _with_columns(numbers, far, dense(numbers[:, far]) - offsets)
+            numbers = with_columns(numbers, far, dense(numbers[:, far]) - offsets)
         return beside(
             numbers,
             *(attributes.one_hot(c.name, c.categories) for c in self.categories),
@@ -264,7 +157,7 @@ class FeatureSpec:
             part = dense(x[rows][:, chosen])
             part[:, log > 0] = _signed_log(part[:, log > 0])
             values[rows] = (part - mean) / scale
-        return _with_columns(x, chosen, values)
+        return with_columns(x, chosen, values)
 
     def to_json(self) -> dict[str, Any]:
         saved = asdict(self)
@@ -286,23 +179,6 @@ class FeatureSpec:
                 for c in saved.get("texts", ())
             ),
         )
-
-
-def beside(*blocks: Matrix) -> Matrix:
-    if len(blocks) == 1:
-        return compact(blocks[0])
-    cells = sum(block.shape[0] * block.shape[1] for block in blocks)
-    if sum(block.size for block in blocks) > SPARSE_SHARE * cells:
-        return compact(np.hstack([dense(block) for block in blocks]))
-    return compact(sp.hstack([sp.csr_array(block) for block in blocks], format="csr"))
-
-
-def _with_columns(x: Matrix, chosen: list[int], values: Floats) -> Matrix:
-    """``x`` with other values in the chosen columns."""
-    others = np.setdiff1d(np.arange(x.shape[1]), np.array(chosen))
-    if not len(others):
-        return compact(values)
-    return compact(beside(values, x[:, others])[:, np.argsort(np.r_[chosen, others])])
 
 
 def _fit_numbers(x: Matrix, names: list[str], of_kinds: bool) -> tuple[NumberColumn, ...]:
@@ -350,7 +226,7 @@ def _fit_dense(values: Floats) -> Iterator[tuple[Any, ...]]:
     median = np.nanmedian if np.isnan(values).any() else np.median
     fill, low, high = median(values, axis=1), np.nanmin(values, axis=1), np.nanmax(values, axis=1)
     log = np.maximum(-low, high) > 100 * np.maximum(median(np.abs(values), axis=1), 1)
-    offset = np.where(_is_narrow(low, high) & (low < high), fill.round(), 0)
+    offset = np.where(is_narrow(low, high) & (low < high), fill.round(), 0)
     values = values - offset[:, None]
     values[log] = _signed_log(values[log])
     mean, scale = np.nanmean(values, axis=1), np.nanstd(values, axis=1)
@@ -360,8 +236,3 @@ def _fit_dense(values: Floats) -> Iterator[tuple[Any, ...]]:
 
 def _signed_log(values: Floats) -> Floats:
     return np.sign(values) * np.log1p(np.abs(values))
-
-
-def _as_numbers(cells: pd.Series) -> Floats:
-    values = pd.to_numeric(cells, errors="coerce").fillna(cells.str.lower().map(BOOLEANS))
-    return values.where(values.abs() <= np.finfo(np.float32).max).to_numpy(np.float32)

@@ -14,8 +14,10 @@ from scipy.sparse.csgraph import connected_components
 
 from gcn_core.system.errors import InputError
 from gcn_core.values import hashes
+from gcn_core.values.arrays import Floats, Ints, Matrix
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
-from gcn_core.values.features import Attributes, FeatureSpec, Floats, Ints, Matrix
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.merging import merge_rows
 from gcn_core.values.outcome import Outcome

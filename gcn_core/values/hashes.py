@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Attributes
 from gcn_core.values.outcome import Outcome
 
 if TYPE_CHECKING:

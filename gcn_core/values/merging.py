@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Floats, Ints
 
 
 class Merged(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch_geometric.data import Data
 
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 from gcn_core.values.graph import PARTS, Graph
 
 

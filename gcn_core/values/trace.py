@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gcn_core.system.archive import PathLike, pack, replacing, unpacking
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 VERSION = 2
 

@@ -11,7 +11,7 @@ import pytest
 
 from gcn_core.loading.limits import LIMITS
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 CLUB = list(nx.karate_club_graph().edges)
 RING = pd.DataFrame({"source": np.arange(400), "target": (np.arange(400) + 1) % 400})

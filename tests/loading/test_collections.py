@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from gcn_core.loading.read import read
 from gcn_core.loading.summary import summarise
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 TU = {
     "A": "1, 2\n2, 1\n3, 4\n4, 3\n",

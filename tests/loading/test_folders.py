@@ -9,7 +9,7 @@ import pytest
 from gcn_core.loading.notes import UnclearRole
 from gcn_core.loading.read import read
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 EDGES = "source,target\n0,1\n1,2\n2,3\n"
 OGB = {

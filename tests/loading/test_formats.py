@@ -15,7 +15,7 @@ import scipy.sparse as sp
 from gcn_core.loading.options import FORMATS
 from gcn_core.loading.read import read
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 
 def file(content, name="g.txt"):

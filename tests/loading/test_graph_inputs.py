@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from gcn_core.loading.read import read
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 A = sp.csr_array([[0, 2.0, 0], [0, 0, 3], [0, 0, 0]])
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gcn_core.loading.read import read
 from gcn_core.loading.summary import summarise
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 DAY, T = 86_400, 1_705_104_000  # 13 January 2024
 ROWS = [(1, 2, 5, T + DAY), (2, 1, 3, T + 2 * DAY), (1, 1, 4, T + 3 * DAY), (1, 2, 1, T)]

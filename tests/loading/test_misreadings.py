@@ -3,7 +3,7 @@
 import pytest
 
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 LOG = "userId,movieId\n1,2\n2,1\n1,1\n"
 TRIPLES = "".join(f"{i * 7 % 20}\t{i % 2}\t{(i * 3 + 1) % 20}\n" for i in range(20))

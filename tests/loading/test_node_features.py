@@ -9,7 +9,8 @@ import scipy.sparse as sp
 
 from gcn_core.loading import bundled
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import FeatureSpec, dense
+from gcn_core.values.arrays import dense
+from gcn_core.values.features import FeatureSpec
 
 EDGES = "from,to\n2,1\n1,0\n"
 X = np.array([[0, 1, 0, 1], [1, 0, 0, 0], [1, 1, 1, 0]])

@@ -5,7 +5,7 @@ import pytest
 
 from gcn_core.loading import synthetic
 from gcn_core.loading.bundled import load
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcn_core.values.features import dense
+from gcn_core.values.arrays import dense
 
 IDS = ["7", "007", "NA", "nan", "0", "1e3", "a b", "x,y", "p;q", 'say "hi"', "Köln", "节点", "=1+1"]
 

@@ -16,7 +16,7 @@ from gcn_core.trials.result import Result
 from gcn_core.trials.rivals import TITLES, baseline_config, ignores_graph, other_rivals
 from gcn_core.trials.significance import Gap, bootstrap, gap_between
 from gcn_core.trials.trial import Trial
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 MODEL = "your model"
 SHALLOW, STANDARD_SHALLOW = "two layers", "standard two-layer GCN"

@@ -15,7 +15,7 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.node import NodeTask
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import Floats, dense
+from gcn_core.values.arrays import Floats, dense
 from gcn_core.values.graph import Graph
 
 HOPS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)

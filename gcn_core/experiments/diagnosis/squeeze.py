@@ -14,7 +14,7 @@ from gcn_core.training.explaining.influence import influence
 from gcn_core.training.networks.network import with_inputs_of
 from gcn_core.training.run import Run
 from gcn_core.trials.runner import last_of
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from gcn_core.settings.config import Config
 from gcn_core.training.loop import fit
 from gcn_core.training.run import Run
 from gcn_core.trials.runner import last_of
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 

@@ -9,7 +9,7 @@ from gcn_core.nn.adjacency import Adjacency
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.training.inputs import Inputs
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 MAP_NODES = 3000

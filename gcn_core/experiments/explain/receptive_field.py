@@ -11,7 +11,7 @@ from gcn_core.models import model_named
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.settings.config import Config
 from gcn_core.tasks import task_named
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 HEAVIEST = 8

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 OPENING = {

@@ -13,7 +13,7 @@ from gcn_core.experiments.explain.worked_example import Example
 from gcn_core.measures.smoothness import cosines
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.nn.layers import GraphConv, Init
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 MOST_HOPS = 32
 AGREED = 0.9995

@@ -16,15 +16,9 @@ from gcn_core.loading.lists import from_lists, tags_of
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import several
 from gcn_core.loading.table import Column, FeatureMatrix, Table
-from gcn_core.values.features import (
-    Attributes,
-    FeatureSpec,
-    Floats,
-    Ints,
-    compact,
-    dense,
-    precision_for,
-)
+from gcn_core.values.arrays import Floats, Ints, compact, dense, precision_for
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph
 
 

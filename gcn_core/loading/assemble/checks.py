@@ -15,7 +15,7 @@ from gcn_core.loading.dates import holds_dates, holds_times
 from gcn_core.loading.ids import TEXT, Cells, as_integers, found_in, positions, whole
 from gcn_core.loading.notes import EXAMPLES, Notes, listed, quoted
 from gcn_core.loading.numbers import MISSING, PLACEHOLDERS
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 
 HANDFUL = 5
 _STARS = np.arange(1, 11) / 2

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from gcn_core.loading.ids import RowMask
 from gcn_core.loading.notes import Notes, listed
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 DENSEST = 200

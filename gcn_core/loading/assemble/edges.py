@@ -18,8 +18,8 @@ from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.options import OF_EDGES
 from gcn_core.loading.table import Column, Table
 from gcn_core.system.errors import InputError
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
-from gcn_core.values.features import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

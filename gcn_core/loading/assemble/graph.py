@@ -18,7 +18,7 @@ from gcn_core.loading.ids import Cells, as_index, in_order, positions
 from gcn_core.loading.notes import Notes, quoted
 from gcn_core.loading.options import OF_EDGES
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import LoadReport
 

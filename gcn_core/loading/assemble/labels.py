@@ -15,7 +15,7 @@ from gcn_core.loading.notes import Notes, itemised, listed, quoted
 from gcn_core.loading.numbers import PLACEHOLDERS
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import PARTS
 from gcn_core.values.load_report import Change
 

@@ -11,7 +11,7 @@ from gcn_core.loading.assemble.drift import drift, sampled_columns
 from gcn_core.loading.edge_summaries import summaries
 from gcn_core.loading.notes import Notes, listed
 from gcn_core.loading.summary import neighbour_pairs, per_example
-from gcn_core.values.features import Floats, Ints, dense
+from gcn_core.values.arrays import Floats, Ints, dense
 from gcn_core.values.graph import Graph
 
 SAMPLE = 20_000

@@ -10,7 +10,7 @@ from gcn_core.loading.ids import RowMask, in_order, positions
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
 
 SHARES = (0.6, 0.8)

@@ -13,7 +13,7 @@ from gcn_core.loading.notes import Notes
 from gcn_core.loading.summary import per_example
 from gcn_core.loading.table import Column
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 

@@ -16,7 +16,8 @@ from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.table import ENDS, KEYED, FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Attributes, Ints
+from gcn_core.values.arrays import Ints
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.graph import PARTS
 
 Arrays = Mapping[str, Any]

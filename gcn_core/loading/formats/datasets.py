@@ -20,7 +20,8 @@ from gcn_core.loading.notes import itemised, listed
 from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.table import ENDS, Column, FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Attributes, Ints
+from gcn_core.values.arrays import Ints
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.graph import PARTS
 
 _TU = re.compile(

@@ -12,7 +12,7 @@ from gcn_core.loading.formats.arrays import of_matrix
 from gcn_core.loading.ids import TEXT, Cells, repeated, whole
 from gcn_core.loading.notes import itemised
 from gcn_core.loading.table import RawGraph, Table
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 
 def reshaped(table: Table, task: str | None) -> RawGraph:

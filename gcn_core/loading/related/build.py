@@ -20,7 +20,7 @@ from gcn_core.loading.related.plan import listings_of, plan_of
 from gcn_core.loading.related.structure import structure
 from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.schema import Schema

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from gcn_core.loading.ids import TEXT, Cells, whole, without_fraction
 from gcn_core.loading.table import Column
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 
 BRACKETS = "[]"
 

@@ -17,8 +17,8 @@ from gcn_core.loading.options import ReadOptions
 from gcn_core.loading.related.cells import entries
 from gcn_core.loading.related.database import Database
 from gcn_core.system.errors import InputError
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Floats, Ints
 from gcn_core.values.graph import Graph, Kind, with_rows
 from gcn_core.values.schema import Key
 

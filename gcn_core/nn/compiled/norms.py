@@ -10,7 +10,7 @@ from gcn_core.nn.compiled.parameters import Parameters
 from gcn_core.nn.compiled.steps import hand_over, unchanged
 from gcn_core.nn.compiled.tape import Tape, Value, nothing
 from gcn_core.nn.layers import OVER_NODES, PairNorm
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 Fit = tuple[Floats, Callable[[Floats, Floats], None] | None]
 """A line for ``rowwise``, and what makes the rest of the gradient from its backward ``sums``."""

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gcn_core.nn.compiled import kernels
 from gcn_core.nn.encoder import Block
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 
 class Weight(NamedTuple):

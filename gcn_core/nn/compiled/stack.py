@@ -13,7 +13,7 @@ from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.encoder import Block, Encoder
 from gcn_core.nn.layers import OVER_NODES, IdentityMapping
 from gcn_core.nn.sparse import Csr, Pattern, Sparse
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 
 class Plan(NamedTuple):

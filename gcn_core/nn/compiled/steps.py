@@ -17,7 +17,7 @@ from gcn_core.nn.compiled.products import (
 from gcn_core.nn.compiled.tape import Mask, Scratch, Slope, Tape, Value, nothing
 from gcn_core.nn.dropout import Dropout
 from gcn_core.nn.sparse import Csr
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 _RELU, _LINEAR = np.float32(0), np.float32(-np.inf)
 _ONE = np.float32(1)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from gcn_core.nn.compiled import kernels
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 Mask = tuple[Ints, np.uint8, np.float32]
 

@@ -19,7 +19,7 @@ from gcn_core.measures.projection import Picture, sample
 from gcn_core.measures.record import KEPT_ROWS
 from gcn_core.measures.smoothness import COLLAPSED
 from gcn_core.plots import cosine, panels, style
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace
 

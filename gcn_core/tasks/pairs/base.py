@@ -13,7 +13,7 @@ from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.task import Answering, Task
 from gcn_core.tasks.terms import TRAIN, Output, Request, Split
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import PARTS, Graph
 
 

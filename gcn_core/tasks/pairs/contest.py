@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcn_core.tasks.subgraphs import contains
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

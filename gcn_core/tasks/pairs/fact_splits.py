@@ -8,8 +8,8 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.pairs.parts import by_lot, by_test_file, by_time
 from gcn_core.tasks.subgraphs import rows_of
 from gcn_core.tasks.terms import TRAIN, Split
+from gcn_core.values.arrays import Ints
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Ints
 from gcn_core.values.graph import Graph, with_rows
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gcn_core.system.words import count_of
 from gcn_core.tasks.pairs.base import Reason, position
 from gcn_core.tasks.pairs.recommenders import Log, Popular, Recommender, servers
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from gcn_core.settings.config import Config
 from gcn_core.system.errors import InputError
 from gcn_core.tasks.terms import TEST, Split
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gcn_core.loading import names
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 MOST_KINDS = 30

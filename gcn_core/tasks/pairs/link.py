@@ -35,7 +35,7 @@ from gcn_core.tasks.terms import (
     Split,
     Targets,
 )
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph, shared
 
 TOP_LINKS, TOP_FOR_ONE = 1000, 20

@@ -10,7 +10,7 @@ from gcn_core.tasks.pairs.kinds import Kinds
 from gcn_core.tasks.pairs.parts import by_lot, by_test_file, by_time
 from gcn_core.tasks.subgraphs import contains, pair_keys
 from gcn_core.tasks.terms import TEST, Split
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph, shared
 
 

@@ -11,7 +11,7 @@ from gcn_core.tasks.pairs.base import Reason
 from gcn_core.tasks.pairs.scorer import NO_PAIRS, Dots, Links, Scored, Scorer
 from gcn_core.tasks.pairs.walks import PairTable, WalkCounts
 from gcn_core.tasks.subgraphs import contains
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph, shared
 
 

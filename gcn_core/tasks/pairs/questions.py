@@ -7,7 +7,7 @@ import pandas as pd
 
 from gcn_core.loading.notes import listed
 from gcn_core.system.errors import InputError
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 

@@ -22,7 +22,7 @@ from gcn_core.tasks.pairs.recommenders import Embeddings, Filter, Log, Popular, 
 from gcn_core.tasks.subgraphs import contains, known_before, pair_keys, without_pairs
 from gcn_core.tasks.task import Answering
 from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Batch, Output, Request, Split, Targets
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import PARTS, Graph
 
 EVERYTHING = 3

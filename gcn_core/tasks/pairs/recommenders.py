@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 
 from gcn_core.nn.sparse import Sparse
 from gcn_core.tasks import ranking
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from gcn_core.nn.sparse import distinct
 from gcn_core.tasks.pairs.kinds import Kinds
 from gcn_core.tasks.ranking import CHUNK_CELLS
 from gcn_core.tasks.subgraphs import pair_keys
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 SMALL = 8000
 """Up to so many nodes, every pair is looked at."""

@@ -25,7 +25,7 @@ from gcn_core.tasks.pairs.fact_splits import facts_of, split_facts, without_fact
 from gcn_core.tasks.ranking import CHUNK_CELLS, best_items
 from gcn_core.tasks.task import Answering
 from gcn_core.tasks.terms import TEST, TRAIN, VAL, Answers, Batch, Request, Split, Targets
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import PARTS, Graph
 
 SCORED_FACTS = {"train": 300, "val": 2000}

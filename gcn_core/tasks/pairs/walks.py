@@ -18,7 +18,7 @@ from gcn_core.nn.sparse import Sparse, distinct
 from gcn_core.tasks.pairs.scorer import NO_PAIRS, SMALL, Links, Scored
 from gcn_core.tasks.ranking import CHUNK_CELLS, largest
 from gcn_core.tasks.subgraphs import contains, pair_keys
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 STEPS = {
     "degree_product": 1,

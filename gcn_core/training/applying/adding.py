@@ -17,8 +17,9 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.subgraphs import rows_of
 from gcn_core.tasks.task import Task
 from gcn_core.training.applying.joining import stacked
+from gcn_core.values.arrays import Floats, Ints
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Attributes, Floats, Ints
 from gcn_core.values.graph import Graph, Kind, change_edges, shared, with_rows
 from gcn_core.values.outcome import Outcome
 

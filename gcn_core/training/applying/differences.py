@@ -8,7 +8,9 @@ import scipy.sparse as sp
 from gcn_core.loading.notes import listed
 from gcn_core.training.applying.new_data import columns_read
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import Attributes, FeatureSpec, Floats, dense
+from gcn_core.values.arrays import Floats, dense
+from gcn_core.values.attributes import Attributes
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph, shared
 
 MORE_MISSING = 0.05

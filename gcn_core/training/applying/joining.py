@@ -8,8 +8,9 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gcn_core.values.arrays import Ints, compact, dense
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeTable
-from gcn_core.values.features import Attributes, Ints, compact, dense
 from gcn_core.values.graph import Graph, Kind, with_rows
 
 COMPARED = 32

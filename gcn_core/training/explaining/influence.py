@@ -12,7 +12,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.tasks.pairs.base import position
 from gcn_core.training.networks.network import differentiable
 from gcn_core.training.setup import DENSE_CELLS, Setup, Weights
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 PASSES = 256
 """About how many backward passes a sample of nodes takes. Each needs one for each output."""

@@ -17,7 +17,7 @@ from gcn_core.training.backends import learner_for
 from gcn_core.training.explaining.wording import Fact, Surroundings, written
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 

@@ -14,7 +14,7 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.subgraphs import pooling
 from gcn_core.training.backends import learner_for
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Matrix, dense
+from gcn_core.values.arrays import Matrix, dense
 from gcn_core.values.graph import Graph
 from gcn_core.values.trace import Trace
 

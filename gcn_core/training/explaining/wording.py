@@ -15,7 +15,7 @@ from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import write_number
 from gcn_core.training.applying.joining import kind_of
 from gcn_core.training.setup import Setup
-from gcn_core.values.features import Floats, Ints, dense
+from gcn_core.values.arrays import Floats, Ints, dense
 from gcn_core.values.graph import shared
 
 _YEARS = {"year", "yr", "born", "founded"}

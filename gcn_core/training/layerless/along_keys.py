@@ -19,7 +19,7 @@ from gcn_core.training.layerless.base import known_at, label_task
 from gcn_core.training.layerless.narrowing import leading, most_telling
 from gcn_core.training.layerless.paths import Path, Walks, paths_of
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.arrays import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import shared
 
 COMPONENTS = 24

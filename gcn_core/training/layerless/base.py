@@ -12,7 +12,7 @@ from gcn_core.tasks.labels import LabelTask
 from gcn_core.tasks.terms import Epoch
 from gcn_core.training.learner import Learner
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 
 class Layerless(Learner):

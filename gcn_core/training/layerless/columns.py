@@ -18,7 +18,7 @@ from gcn_core.training.layerless.along_keys import KeyTable, columns_of_kinds
 from gcn_core.training.layerless.base import label_task
 from gcn_core.training.layerless.narrowing import leading, most_telling
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Matrix, dense
+from gcn_core.values.arrays import Floats, Matrix, dense
 from gcn_core.values.graph import shared
 
 COMPONENTS = 48

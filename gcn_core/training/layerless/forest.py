@@ -11,7 +11,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from gcn_core.tasks.target import Problem
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 LEAF = -1
 TREES_A_CALL = 120

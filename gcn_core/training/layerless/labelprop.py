@@ -16,7 +16,7 @@ from gcn_core.system.errors import InputError
 from gcn_core.training.layerless.base import Layerless, known_at, label_task
 from gcn_core.training.learner import Effects
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 from gcn_core.values.graph import Graph
 
 ALPHAS = (0.5, 0.9, 0.99)

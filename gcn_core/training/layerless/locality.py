@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from gcn_core.training.layerless.columns import Neighbourhood, of_nodes
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints, Matrix
+from gcn_core.values.arrays import Floats, Ints, Matrix
 
 MOST_COLUMNS, MOST_NODES = 48, 24
 

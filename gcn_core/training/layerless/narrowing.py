@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcn_core.values.features import Floats, Ints, Matrix
+from gcn_core.values.arrays import Floats, Ints, Matrix
 
 PICKED = 32
 

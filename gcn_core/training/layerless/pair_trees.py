@@ -26,7 +26,7 @@ from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.narrowing import leading
 from gcn_core.training.layerless.pairs import OfPairs
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints, Matrix, dense
+from gcn_core.values.arrays import Floats, Ints, Matrix, dense
 from gcn_core.values.graph import shared
 
 HIDDEN, ENOUGH_LINKS = 0.15, 12_000

@@ -16,7 +16,7 @@ from gcn_core.tasks.pairs.walks import STEPS, measures_within
 from gcn_core.tasks.terms import TRAIN, VAL, Epoch
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 WINDOWS = tuple(2.0**-k for k in range(1, 9))
 """As shares of the training interactions, the latest."""

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 MOST_PATHS = 40

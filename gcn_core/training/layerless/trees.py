@@ -16,7 +16,7 @@ from gcn_core.training.layerless.forest import Binned, Booster, Forest
 from gcn_core.training.layerless.locality import Locality
 from gcn_core.training.learner import Effects
 from gcn_core.training.setup import Setup, Weights
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import shared
 
 

@@ -19,7 +19,7 @@ from gcn_core.nn.sparse import Csr, Sparse, first
 from gcn_core.tasks.terms import Epoch, Targets
 from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Weights
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 SHARED_OUT = 2**19
 """Values in a layer. With fewer, dividing its rows among cores costs as much as it saves."""

@@ -18,7 +18,7 @@ from gcn_core.tasks.terms import Epoch
 from gcn_core.training.networks.network import Network
 from gcn_core.training.setup import Weights
 from gcn_core.training.threads import using_threads
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 
 CACHED_CELLS = 300_000
 LONGEST_AHEAD = 200_000

@@ -22,7 +22,7 @@ from gcn_core.tasks import task_named
 from gcn_core.tasks.terms import Batch, Epoch, Targets
 from gcn_core.training.learner import Effects, Learner
 from gcn_core.training.setup import Setup, Weights, as_tensor
-from gcn_core.values.features import Floats, Ints, dense
+from gcn_core.values.arrays import Floats, Ints, dense
 
 
 class Network(Learner):

@@ -13,8 +13,10 @@ import scipy.sparse as sp
 from gcn_core.system.archive import PathLike, json_array, pack, unpacking
 from gcn_core.tasks.terms import Answers, Epoch, Split
 from gcn_core.training.inputs import Inputs
+from gcn_core.values.arrays import compact, dense
+from gcn_core.values.attributes import Attributes
 from gcn_core.values.edge_table import EdgeColumn, EdgeTable
-from gcn_core.values.features import Attributes, FeatureSpec, compact, dense
+from gcn_core.values.features import FeatureSpec
 from gcn_core.values.graph import Graph, Kind
 from gcn_core.values.load_report import LoadReport
 from gcn_core.values.outcome import Outcome

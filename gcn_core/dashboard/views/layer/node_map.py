@@ -10,7 +10,7 @@ from gcn_core.measures.projection import linear_layout
 from gcn_core.measures.umap_client import UmapWorker, WorkerLost
 from gcn_core.nn.adjacency import Adjacency
 from gcn_core.settings.config import Config
-from gcn_core.values.features import Floats, Ints
+from gcn_core.values.arrays import Floats, Ints
 from gcn_core.values.graph import Graph
 
 

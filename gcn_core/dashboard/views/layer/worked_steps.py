@@ -7,7 +7,7 @@ import numpy as np
 
 from gcn_core.experiments.explain.worked_layer import WorkedLayer
 from gcn_core.plots.matrices import equation, matrix, number, vector
-from gcn_core.values.features import Floats
+from gcn_core.values.arrays import Floats
 
 
 class WorkedStep(NamedTuple):

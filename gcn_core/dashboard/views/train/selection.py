@@ -14,7 +14,7 @@ from gcn_core.plots.panels import NO_MARKS, Marks
 from gcn_core.system.words import count_of
 from gcn_core.tasks.labels import LabelTask
 from gcn_core.training.run import Run
-from gcn_core.values.features import Ints
+from gcn_core.values.arrays import Ints
 from gcn_core.values.graph import Graph
 
 LISTED = 1000
