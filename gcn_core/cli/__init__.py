@@ -1,11 +1,13 @@
 """The ``gcn-lab`` command."""
 
+import gc
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from gcn_core.cli.console import warn
 from gcn_core.cli.parser import parse
@@ -24,8 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parse(argv)
         if arguments.command != "app":  # The dashboard shares out its own cores.
             machine.cap_threads()
-        # Each command has a module of its name, imported only now: torch takes seconds to load.
-        command = import_module(f"gcn_core.cli.{arguments.command}")
+        command = _command(arguments.command, own_process=argv is None)
         warn.cache_clear()
         with warnings.catch_warnings():
             # Without the file and line, which mean nothing to the user of a command.
@@ -37,3 +38,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _command(name: str, own_process: bool) -> ModuleType:
+    """Each command has a module of its name, imported only now: torch takes seconds to load."""
+    if not own_process:
+        return import_module(f"gcn_core.cli.{name}")
+    # The libraries' objects never die. Collecting them, now and at exit, would take a second.
+    gc.disable()
+    module = import_module(f"gcn_core.cli.{name}")
+    gc.freeze()
+    gc.enable()
+    return module

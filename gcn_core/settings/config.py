@@ -158,8 +158,9 @@ class Config:
     )
 
     def __post_init__(self) -> None:
-        for name in SETTINGS:
-            object.__setattr__(self, name, _checked(name, getattr(self, name), self))
+        for name, setting in SETTINGS.items():
+            if (value := getattr(self, name)) is not setting.default:
+                object.__setattr__(self, name, _checked(name, value, self))
         values = vars(self)
         for name, setting in SETTINGS.items():
             if values[name] != setting.default and not applies(name, values):
@@ -181,7 +182,7 @@ class Config:
             close = difflib.get_close_matches(unknown[0], SETTINGS, n=1)
             hint = f" Did you mean {close[0]}?" if close else ""
             raise InputError(f"There is no setting {unknown[0]!r}.{hint}")
-        values = asdict(self)
+        values = {name: getattr(self, name) for name in SETTINGS}
         for name in ("task", "model"):  # These say which of the others apply.
             changes |= {name: _checked(name, changes[name], self)} if name in changes else {}
         if "weight_decay" in changes:
