@@ -97,6 +97,11 @@ def more_settings(page):
     page.get_by_text("More settings").click()
 
 
+def slow_motion(page):
+    """An endless training then gives as many frames, for a fraction of the work."""
+    page.get_by_text("Slow motion").click()
+
+
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label).first
     for _ in range(4):  # A list closes when the page scrolls or shifts under it.

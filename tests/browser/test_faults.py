@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, go_to, press, staged
+from tests.browser.driver import download, go_to, press, slow_motion, staged
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def test_train_recovers_from_a_slow_link(page, url):
     with relay(url) as (address, slow):
         page.goto(f"{address}/?model=gcnii&depth=16&epochs=100000&patience=0&panels=linear")
         staged(page)
-        page.get_by_text("Slow motion").click()  # As many frames, for a fraction of the work.
+        slow_motion(page)
         slow.set()
         page.wait_for_timeout(40_000)
         slow.clear()
@@ -64,6 +64,7 @@ def test_downloads_work_while_a_page_polls(browser, page, url):
     with browser.new_context() as context:
         busy = context.new_page()
         busy.goto(f"{url}/?dataset=karate&epochs=100000&panels=linear")
+        slow_motion(busy)
         expect(busy.get_by_text("Training: epoch")).to_be_visible()
         # As on a slower link, polls pass between the making of the file and the request for it.
         page.evaluate("""() => {

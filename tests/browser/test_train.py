@@ -3,7 +3,16 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, drawn, go_to, more_settings, press, staged, step_slider
+from tests.browser.driver import (
+    download,
+    drawn,
+    go_to,
+    more_settings,
+    press,
+    slow_motion,
+    staged,
+    step_slider,
+)
 
 COSINES = "scene.curves[0].values"
 
@@ -77,6 +86,7 @@ def test_sliders_change_the_charts_in_place_and_back_undoes_them(page, url):
 
 def test_umap_is_real_and_updates_while_training_and_pause_holds(page, url):
     page.goto(f"{url}/?dataset=two-blocks&epochs=100000&depth=3")
+    slow_motion(page)
     umap = "scene.method === 'UMAP'"
     state = "[scene.epoch, scene.layers.map(layer => layer.points.join())]"
     epoch, before = staged(page, f"{umap} && {state}", timeout=400)

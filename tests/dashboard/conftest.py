@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 import streamlit as st
+from streamlit.components.v2 import manifest_scanner
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
@@ -111,6 +112,8 @@ def own_process(monkeypatch):
     monkeypatch.setattr(sys, "argv", sys.argv)
     # AppTest takes every run for a fresh server's first, whose rerun through app.py loses a click.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # Each tab would look through all installed packages for components, and the app needs none.
+    monkeypatch.setattr(manifest_scanner, "scan_component_manifests", list)
     for unit, most in LIMITS.items():
         monkeypatch.setitem(LIMITS, unit, most)
     yield
