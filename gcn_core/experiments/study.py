@@ -1,6 +1,6 @@
 """All that a report holds, gathered in one go."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gcn_core.experiments.baselines import Comparison, compare
@@ -41,6 +41,7 @@ def study(
     seeds: int = 3,
     depths: Sequence[int] | None = None,
     workers: Workers = LOCAL,
+    known_forecast: Callable[[], Forecast | None] = lambda: None,
 ) -> Iterator[Study | None]:
     """Scores and a depth sweep, and with a diagnosis the forecast. Yields None until the sweep."""
     depths = [*(depths or task_named(config.task).depths), config.depth]
@@ -50,6 +51,6 @@ def study(
     assert comparison is not None
     foreseen = None
     if diagnosis and "forecast" in run.task.offers:
-        foreseen = yield from last_of(forecast(graph, config), None)
+        foreseen = known_forecast() or (yield from last_of(forecast(graph, config), None))
     for sweep in run_sweep(graph, trials, store, workers):
         yield Study(run, comparison, sweep, diagnosis, foreseen)

@@ -282,3 +282,9 @@ def test_a_run_is_kept_with_its_final_model():
     tab = Tab(dataset="karate", epochs=5).press("Make the final model").press("Keep this run")
     (kept,) = kept_runs.listing(tab.session.visitor)
     assert "The final model learnt from all 34 labels" in gcn_core.open_run(kept.path).describe()
+
+
+def test_the_report_takes_the_forecast_that_the_page_has(monkeypatch, brief):
+    tab = Tab("diagnose", **SMALL).press("Diagnose")
+    monkeypatch.delattr("gcn_core.experiments.study.forecast")
+    assert "Download the report" in tab.press("Build the report").buttons

@@ -11,13 +11,17 @@ from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.experiments.diagnosis.forecast import FORECAST_SETTINGS, Forecast, forecast
 from gcn_core.plots import scores
+from gcn_core.settings.config import Config
 
 
 def show(session: Session) -> None:
     st.subheader("Forecast: what propagation alone does to this graph", anchor=False)
-    key = (session.loaded.key, *(getattr(session.config, name) for name in FORECAST_SETTINGS))
-    start = partial(forecast, session.graph, session.config)
-    panel.follow(session.jobs, Work("forecast", key, start, "forecast"), _draw)
+    panel.follow(session.jobs, forecast_work(session, session.config), _draw)
+
+
+def forecast_work(session: Session, config: Config) -> Work[Forecast]:
+    key = (session.loaded.key, *(getattr(config, name) for name in FORECAST_SETTINGS))
+    return Work("forecast", key, partial(forecast, session.graph, config), "forecast")
 
 
 def _draw(found: Forecast) -> None:

@@ -11,7 +11,9 @@ from gcn_core.dashboard.runtime.jobs import Work
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import train_baseline
 from gcn_core.dashboard.runtime.widgets import download
+from gcn_core.dashboard.views.diagnose.forecast import forecast_work
 from gcn_core.experiments.diagnosis.diagnose import Diagnosis
+from gcn_core.experiments.diagnosis.forecast import Forecast
 from gcn_core.experiments.study import Study, study
 from gcn_core.plots.report import report
 from gcn_core.trials.rivals import baseline_config
@@ -29,14 +31,20 @@ def show(session: Session, found: Diagnosis | None) -> None:
         about += " Its sweep leaves out the depths that this server's limits do not allow."
     st.caption(about)
 
+    foreseeing = forecast_work(session, config)
+
+    def known_forecast() -> Forecast | None:
+        job = session.jobs.get(foreseeing)
+        return job.result if job else None
+
     def start() -> Iterator[Study | None]:
         baseline = baseline_config(config)
         for run in train_baseline(graph, baseline, tuned) if tuned else ():
             baseline = run.config if run else baseline
             yield None
-        swept = depths or [config.depth]
+        swept, workers = depths or [config.depth], server.workers()
         yield from study(
-            graph, config, baseline, found, session.store, seeds, swept, server.workers()
+            graph, config, baseline, found, session.store, seeds, swept, workers, known_forecast
         )
 
     key = (session.loaded.key, config, seeds, tuned)
