@@ -58,11 +58,10 @@ def test_train_recovers_from_a_slow_link(page, url):
         page.goto("about:blank")
 
 
-def test_downloads_work_while_a_page_polls(browser, page, url):
+def test_downloads_work_while_a_page_polls(profile, page, url):
     page.goto(f"{url}/?dataset=karate&epochs=7&panels=linear")
     expect(page.get_by_text("Evaluation is transductive")).to_be_visible()
-    with browser.new_context() as context:
-        busy = context.new_page()
+    with profile.new_page() as busy:
         busy.goto(f"{url}/?dataset=karate&epochs=100000&panels=linear")
         slow_motion(busy)
         expect(busy.get_by_text("Training: epoch")).to_be_visible()
