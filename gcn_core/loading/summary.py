@@ -43,8 +43,10 @@ def summarise(graph: Graph) -> dict[str, Any]:
         summary["keys"] = [key._asdict() for key in graph.schema.keys]
     if graph.graph_ids is not None:
         summary["graphs"] = len(graph.graph_ids)
-    if graph.held_out is not None:
-        summary["test_edges"] = int(graph.held_out.sum())
+    # Facts about one pair are tested apart, although their edges are merged.
+    held_out = graph.arcs.held_out if graph.task == "triple" else graph.held_out
+    if held_out is not None:
+        summary["test_edges"] = int(held_out.sum())
     if graph.relations:
         summary.setdefault("relation_types", len(graph.relations))
         summary["relations"] = len(graph.relations)

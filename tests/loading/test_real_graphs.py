@@ -117,6 +117,10 @@ def test_the_public_split_of_cora(real):
     assert graph.report.warnings == ()
 
 
+def test_each_test_fact_counts_although_its_pair_has_others(shared):
+    assert summarise(read(graph=shared / "umls", task="triple"))["test_edges"] == 661
+
+
 def test_play_counts_are_neither_weights_nor_times(real):
     graph = real("lastfm-lightgcn")
     assert (graph.weights, graph.times, graph.report.warnings) == (None, None, ())
