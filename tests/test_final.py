@@ -128,3 +128,11 @@ def test_a_bad_coverage_and_too_many_reasons_are_refused_before_training(monkeyp
     }.items():
         assert main(["train", "--dataset", *flags.split()]) == 2
         assert words in capsys.readouterr().err
+
+
+def test_an_untrained_evaluation_is_not_said_of_the_final_model(capsys):
+    flags = "--dataset karate --epochs 0 --final --top 2 --no-baselines"
+    assert main(["train", *flags.split()]) == 0
+    printed, warned = capsys.readouterr()
+    assert "The evaluated model is untrained" in warned
+    assert "nothing to the labels" not in printed + warned

@@ -13,7 +13,7 @@ from gcn_core.cli.outputs import Outputs
 from gcn_core.cli.parser import given
 from gcn_core.system import export
 from gcn_core.system.errors import InputError
-from gcn_core.training.run import UNTRAINED, Run
+from gcn_core.training.run import Run, untrained_note
 from gcn_core.training.saving.saved import open_run
 from gcn_core.values.graph import Graph
 
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> None:
         saved = open_run(arguments.run, **given(arguments, "model"))
         graph = _new_graph(arguments, saved)
         if saved.untrained:
-            warn(UNTRAINED)
+            warn(untrained_note(saved))
         if saved.refitted:
             warn_all(saved.refitted.warnings())
         requested = ranking.Requested(arguments, saved, graph)

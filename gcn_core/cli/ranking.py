@@ -106,7 +106,7 @@ class Requested:
         """Paragraphs on the ranked list and on one node's reasons. ``result`` gets their values."""
         run, task, text = self.run, self.run.task, []
         if self.request.top and isinstance(task, LabelTask) and self.graph is None:
-            found = task.check(run.tested, self.request, run.untrained)
+            found = task.check(run.tested, self.request, run.untrained and not run.refitted)
             result |= {"top": self.table, "precision": found.table}
             if run.graph.number is None:
                 result["calibration"] = calibration(task.target, run.tested, self.request.of)

@@ -51,7 +51,8 @@ def _show(requested: ranking.Requested, runs: list[Run], outputs: Outputs) -> No
     arguments, chosen = requested.arguments, requested.run
     layers, model = mean_layers([run.layers for run in runs]), chosen.setup.model
     scores = {part: pd.DataFrame([run.scores(part) for run in runs]) for part in PARTS}
-    warnings = list(dict.fromkeys(warning for run in (*runs, chosen) for warning in run.warnings))
+    seeds = [chosen if run.config.seed == chosen.config.seed else run for run in runs]
+    warnings = list(dict.fromkeys(warning for run in seeds for warning in run.warnings))
     warn_all(warnings)
     result = {
         "config": runs[0].config,

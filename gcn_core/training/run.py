@@ -36,6 +36,10 @@ UNTRAINED = (
     "This model is untrained: no epoch beat its starting weights on validation data, so those are "
     "used, and its predictions and reasons owe nothing to the labels."
 )
+UNTRAINED_BEFORE_FINAL = (
+    "The evaluated model is untrained: no epoch beat its starting weights on validation data. The "
+    "final model was trained anew, but nothing shows that it predicts better than a guess."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -254,7 +258,7 @@ class Run(Shown):
 
     def _warn_if_untrained(self) -> None:
         if self.untrained:
-            warn(UNTRAINED, stacklevel=3)
+            warn(untrained_note(self), stacklevel=3)
 
     def _checked(self, request: Request) -> Request:
         """With the run's own threshold, if it names none."""
@@ -308,7 +312,7 @@ class Run(Shown):
             found += self.task.warnings(self.predictor, bool(self.stopped))
             found += self.refitted.warnings() if self.refitted else ()
             if self.untrained:
-                found.insert(1 if self.stopped else 0, UNTRAINED)
+                found.insert(1 if self.stopped else 0, untrained_note(self))
             elif idle := sum(not fold.epoch for fold in self.folds):
                 found.append(f"In {idle} of the {len(self.folds)} folds the model is untrained.")
         return found
@@ -323,6 +327,10 @@ class Run(Shown):
         epoch = f"{self.epoch} (untrained)" if self.untrained else self.epoch
         model = f"{self.config.model}, depth={self.config.depth}"
         return f"Run({self.graph.name!r}, {model}, epoch={epoch}{scores})"
+
+
+def untrained_note(run: Run) -> str:
+    return UNTRAINED_BEFORE_FINAL if run.refitted else UNTRAINED
 
 
 def with_threshold(run: Run, threshold: float | None) -> Run:

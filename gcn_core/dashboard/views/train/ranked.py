@@ -24,7 +24,7 @@ from gcn_core.training.applying.adding import addition
 from gcn_core.training.applying.differences import differences
 from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.explaining.reasons import MOST_LISTED, Explained
-from gcn_core.training.run import UNTRAINED, Run
+from gcn_core.training.run import Run, untrained_note
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 
@@ -41,7 +41,8 @@ class Listed(NamedTuple):
 
 def show(session: Session, run: Run, task: LabelTask) -> None:
     request = _choices(task, "own")
-    st.markdown(literal(task.check(run.tested, request, run.untrained).sentence))
+    found = task.check(run.tested, request, run.untrained and not run.refitted)
+    st.markdown(literal(found.sentence))
     _follow(session, "ranked", (request,), partial(_own, run, request))
     if run.graph.number is None:
         with st.container(width=480):
@@ -87,7 +88,7 @@ def reasons(session: Session, run: Run, id: str) -> None:
             column_config=signed,
         )
         caption = reasons_of(run).caption
-        st.caption(literal(f"{caption} {UNTRAINED}" if run.untrained else caption))
+        st.caption(literal(f"{caption} {untrained_note(run)}" if run.untrained else caption))
 
     work = Work("reasons", (model_work(session).key, id), lambda: [run.explain(id)], "explanation")
     panel.follow(session.jobs, work, draw, patience=0.5)

@@ -75,10 +75,11 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
         final_run: Run | None = final.downloads(ruled, ruled.refitted)
     else:
         final_run = final.show(session, model_work(session).key, partial(finalised, run))
-    _table_downloads(ruled)
+    evaluated = replace(ruled, refitted=None)  # The final model has its own downloads, above.
+    _table_downloads(evaluated)
     with st.container(horizontal=True, vertical_alignment="center"):
         _keep(session, final_run or ruled)
-        download("Run file", partial(kept_runs.contents, ruled), kept_runs.file_name(run))
+        download("Run file", partial(kept_runs.contents, evaluated), kept_runs.file_name(run))
         st.page_link(navigation.page("diagnose"), label="Build a report")
         st.page_link(navigation.page("depth"), label="Which depth is best?")
         if session.diagnosable:
