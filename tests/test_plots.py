@@ -160,10 +160,3 @@ def test_a_pair_shows_each_run_and_only_the_settings_that_differ():
     cosines = [line["y"] for line in pair.curves(runs)["data"] if line.get("yaxis") == "y3"]
     for drawn, run in zip(cosines, runs.values(), strict=True):
         np.testing.assert_array_equal(drawn, run.layers["mean_cosine"])
-
-
-def test_the_depth_chart_spans_all_shares_until_it_has_a_score():
-    def span(points):
-        return scores.tried({"GCN": points}, 2, "accuracy", None, 300)["layout"]["yaxis"]["range"]
-
-    assert (span({}), span({2: 0.8})) == ([0, 1], None)

@@ -87,14 +87,13 @@ def tried(
         name, level = baseline
         data.append(_level(name, place([ticks[0], ticks[-1]]), level, **style.columns({})))
     span = [place(ticks[0]) - 0.3, place(ticks[-1]) + 0.3]
-    empty = not (baseline or any(lines.values()))  # Plotly would then show −1 to 4.
     return style.figure(
         data,
         height,
         showlegend=True,
         margin={"l": 55, "r": 5, "t": 10, "b": 52},
         xaxis=style.axis("depth", tickvals=place(ticks), ticktext=ticks, range=span),
-        yaxis=score_axis(metric, "val", range=[0, 1] if empty else None),
+        yaxis=score_axis(metric, "val"),
     )
 
 
