@@ -160,3 +160,11 @@ def test_a_pair_shows_each_run_and_only_the_settings_that_differ():
     cosines = [line["y"] for line in pair.curves(runs)["data"] if line.get("yaxis") == "y3"]
     for drawn, run in zip(cosines, runs.values(), strict=True):
         np.testing.assert_array_equal(drawn, run.layers["mean_cosine"])
+
+
+def test_the_depth_chart_spans_all_shares_until_it_has_a_score():
+    def axis(points):
+        return scores.tried({"GCN": points}, 2, "accuracy", None, 300)["layout"]["yaxis"]
+
+    assert axis({})["range"] == [0, 1]
+    assert "range" not in axis({2: 0.8})  # Plotly throws on a range of null.

@@ -87,13 +87,15 @@ def tried(
         name, level = baseline
         data.append(_level(name, place([ticks[0], ticks[-1]]), level, **style.columns({})))
     span = [place(ticks[0]) - 0.3, place(ticks[-1]) + 0.3]
+    # Without a score, Plotly would show −1 to 4.
+    fixed = {} if baseline or any(lines.values()) else {"range": [0, 1]}
     return style.figure(
         data,
         height,
         showlegend=True,
         margin={"l": 55, "r": 5, "t": 10, "b": 52},
         xaxis=style.axis("depth", tickvals=place(ticks), ticktext=ticks, range=span),
-        yaxis=score_axis(metric, "val"),
+        yaxis=score_axis(metric, "val", **fixed),
     )
 
 
