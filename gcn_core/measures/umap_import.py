@@ -1,16 +1,19 @@
-"""Import UMAP without compiling the kernels that are never called.
+"""Import UMAP so that it compiles only what is called, and that for one thread.
 
-umap and pynndescent declare the types of many kernels, so numba compiles those on import. That is
-most of the first start, and much of it serves options that are not used here. The
-stand-ins stay in those modules, so only a process of our own may import UMAP this way.
+umap and pynndescent declare the types of many kernels, so numba compiles those on import, though
+most serve options that are not used here. And a parallel kernel takes twice as long to compile,
+which gains nothing in a worker of one thread. The changes stay in those modules, so only a process
+of our own may import UMAP this way.
 """
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
+from inspect import isfunction
 from typing import Any
 from unittest.mock import patch
 
 import numba
+from numba import njit
 
 
 class _Deferred:
@@ -30,16 +33,25 @@ class _Deferred:
         return getattr(self._kernel, name)
 
 
+def _njit(*arguments: Any, **options: Any) -> Any:
+    """Stands in for ``numba.njit``, which is given a function, the types of one, or neither."""
+    if arguments and isfunction(arguments[0]):
+        return _njit(**options)(arguments[0])
+
+    def build(function: Callable[..., Any]) -> Any:
+        # numba's cache goes by name, and other programs here may use UMAP's parallel kernels.
+        function.__qualname__ += "_serial"
+        options["parallel"] = False
+        return njit(*arguments, **options)(function)
+
+    def defer(function: Callable[..., Any]) -> _Deferred:
+        return _Deferred(partial(build, function))
+
+    return defer if arguments else build
+
+
 @cache
 def umap_class() -> Any:
-    njit = numba.njit
-
-    def deferring(*arguments: Any, **options: Any) -> Any:
-        declares_types = bool(arguments) and not hasattr(arguments[0], "__code__")
-        if not declares_types:
-            return njit(*arguments, **options)
-        return lambda function: _Deferred(partial(njit(*arguments, **options), function))
-
-    with patch.object(numba, "njit", deferring):
+    with patch.object(numba, "njit", _njit):
         from umap.umap_ import UMAP
     return UMAP
