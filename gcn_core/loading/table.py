@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gcn_core.loading.cells import as_cells, with_blanks
 from gcn_core.loading.ids import TEXT, Cells, RowMask, prefixed, repeated, whole
 from gcn_core.loading.limits import check_limit, check_size
 from gcn_core.loading.names import INDEX, distinct_names, numbered
@@ -64,7 +65,7 @@ class Table:
         """From named arrays, Series or lists of any type."""
         pairs = list(columns)
         names = distinct_names(key.strip() for key, _ in pairs)
-        cells = {key: _cells(values) for key, (_, values) in zip(names, pairs, strict=True)}
+        cells = {key: as_cells(values) for key, (_, values) in zip(names, pairs, strict=True)}
         return cls(name, cells, np.arange(len(pairs[0][1]) if pairs else 0) + 1, unit)
 
     @classmethod
@@ -126,7 +127,7 @@ class Table:
         if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():
             return self.between(rows[0], rows[-1] + 1)
         indices = pa.array(rows, mask=rows < 0)
-        cells = {name: _filled(values.take(indices)) for name, values in self.cells.items()}
+        cells = {name: with_blanks(values.take(indices)) for name, values in self.cells.items()}
         files = None if self.files is None else self.files[rows]
         return replace(self, cells=cells, lines=np.append(self.lines, 0)[rows], files=files)
 
@@ -186,7 +187,7 @@ class Column:
             # A blank turns pandas' and Excel's integers into floats; 7.0 is still the id 7.
             if (np.isnan(values) | ((values == values.round()) & (abs(values) < 2**63))).all():
                 cells = pc.cast(pa.array(values, from_pandas=True), pa.int64())
-        return cells if cells.type == TEXT else _filled(pc.cast(cells, TEXT))
+        return cells if cells.type == TEXT else with_blanks(pc.cast(cells, TEXT))
 
     @property
     def _is_numpy_text(self) -> bool:
@@ -319,46 +320,3 @@ def kept_apart(tables: list[Table]) -> list[Table]:
         for table in tables
     )
     return [first.noting(itemised("Ids got the name of their kind as a prefix", spaces)), *rest]
-
-
-def as_text(value: Any) -> str:
-    """One Python value as a cell. A vector becomes a joined cell."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list):
-        return f"[{','.join(map(as_text, value))}]"
-    if pd.isna(value) is True:
-        return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _cells(values: Any) -> Cells:
-    if not isinstance(values, pa.Array | pa.ChunkedArray):
-        try:
-            values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
-            values = pa.array(map(as_text, values), TEXT)
-    if pa.types.is_dictionary(values.type):
-        values = pc.cast(values, values.type.value_type)
-    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
-        return values
-    if _are_vectors(values):  # Far quicker than as_text, for embeddings of many nodes.
-        items = pc.cast(values, pa.large_list(TEXT))
-        start, comma, end, nothing = (pa.scalar(mark, TEXT) for mark in ("[", ",", "]", ""))
-        values = pc.binary_join_element_wise(start, pc.binary_join(items, comma), end, nothing)
-    if values.type not in (pa.string(), TEXT):
-        values = pa.array(map(as_text, values.to_pylist()), TEXT)
-    return _filled(pc.utf8_trim_whitespace(pc.cast(values, TEXT)))
-
-
-def _are_vectors(values: Cells) -> bool:
-    """Whether they are lists of numbers, of which none is missing."""
-    if not pa.types.is_list(values.type):
-        return False
-    item = values.type.value_type
-    numeric = pa.types.is_integer(item) or item in (pa.float32(), pa.float64())
-    return numeric and not pc.any(pc.is_null(pc.list_flatten(values), nan_is_null=True)).as_py()
-
-
-def _filled(cells: Cells) -> Cells:
-    return cells.fill_null("") if cells.null_count and cells.type == TEXT else cells

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gcn_core.loading.cells import as_text
 from gcn_core.loading.read import read
-from gcn_core.loading.table import Table, as_text
+from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 
 RING = "source,target\n" + "".join(f"{i},{(i + 1) % 8}\n" for i in range(8))

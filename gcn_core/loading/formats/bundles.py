@@ -43,6 +43,7 @@ _PART_NAMES = {
 """What a member may be called; the first pattern that picks one wins."""
 _OPTIONS = {"edges": "sheet", "nodes": "node_sheet"}
 Member = File | Sheet | Parts
+Opener = Callable[[], File]
 MemberScore = Callable[[Any], float]
 
 
@@ -178,35 +179,49 @@ def rank_as_nodes(member: str) -> tuple[bool, bool, bool]:
 
 
 def _of_files(name: str, files: Iterator[tuple[str, int, Callable[[], bytes]]]) -> Bundle:
-    members: dict[str, Callable[[], Any]] = {}
+    openers: dict[str, Opener] = {}
     total = 0
     for count, (path, size, read) in enumerate(files, 1):
         check_limit(name, count, "files")
         check_limit(name, total := total + size, "bytes when unpacked")
         if not re.search(_LITTER, path := path.removeprefix("./")):
-            members[path] = lambda path=path, read=read: File(f"{name}/{path}", read())  # type: ignore[misc]
-    aside = frozenset(path for path in members if re.search(_NO_DATA, path, re.IGNORECASE))
-    if len(aside) == len(members):
+            openers[path] = partial(_file, f"{name}/{path}", read)
+    aside = frozenset(path for path in openers if re.search(_NO_DATA, path, re.IGNORECASE))
+    if len(aside) == len(openers):
         raise InputError(f"{name} cannot be opened: it holds no data file. Give the path of one.")
-    groups = {k: v for k, v in wholes(members.keys() - aside).items() if k not in members}
-    for header in [path for path in members if _HEADER.search(path) and path not in aside]:
-        table = _HEADER.sub("", header)
-        bodies = [path for path in groups.get(table, [table, f"{table}.gz"]) if path in members]
-        if bodies and (top := members[header]().data.strip(b"\r\n")) and b"\n" not in top:
-            members[bodies[0]] = partial(_under_header, top, members[bodies[0]])
-            del members[header]
+    groups = {k: v for k, v in wholes(openers.keys() - aside).items() if k not in openers}
+    openers = _with_headers(openers, aside, groups)
+    members: dict[str, Callable[[], Member]] = dict(openers)
     for path, group in groups.items():
-        members[path] = partial(_parts, f"{name}/{path}", [members[part] for part in group])
+        members[path] = partial(_parts, f"{name}/{path}", [openers[part] for part in group])
     parts = frozenset(part for group in groups.values() for part in group)
     return Bundle(name, dict(sorted(members.items())), aside | parts, parts)
 
 
-def _under_header(header: bytes, opener: Callable[[], File]) -> File:
+def _file(name: str, read: Callable[[], bytes]) -> File:
+    return File(name, read())
+
+
+def _with_headers(
+    openers: dict[str, Opener], aside: frozenset[str], groups: Mapping[str, list[str]]
+) -> dict[str, Opener]:
+    """A file that holds only column names goes on top of its table's first file."""
+    joined = dict(openers)
+    for header in filter(_HEADER.search, sorted(openers.keys() - aside)):
+        table = _HEADER.sub("", header)
+        bodies = [path for path in groups.get(table, [table, f"{table}.gz"]) if path in joined]
+        if bodies and (top := openers[header]().data.strip(b"\r\n")) and b"\n" not in top:
+            joined[bodies[0]] = partial(_under_header, top, joined[bodies[0]])
+            del joined[header]
+    return joined
+
+
+def _under_header(header: bytes, opener: Opener) -> File:
     rows = unpacked(opener())
     return File(rows.name, header + b"\n" + rows.data)
 
 
-def _parts(name: str, openers: list[Callable[[], Any]]) -> Parts:
+def _parts(name: str, openers: list[Opener]) -> Parts:
     return Parts(name, [unpacked(opener()) for opener in openers])
 
 

@@ -12,12 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from gcn_core.loading import names
+from gcn_core.loading.cells import as_text
 from gcn_core.loading.formats.files import dead_end, parsing
 from gcn_core.loading.ids import TEXT, natural_order
 from gcn_core.loading.lists import from_lists
 from gcn_core.loading.notes import Used, itemised, listed, quoted
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import ENDS, KEYED, FeatureMatrix, RawGraph, Table, as_text
+from gcn_core.loading.table import ENDS, KEYED, FeatureMatrix, RawGraph, Table
 from gcn_core.system.errors import InputError
 
 Record = dict[str, Any]

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from gcn_core.loading.cells import as_text
 from gcn_core.loading.formats.arrays import read_array
 from gcn_core.loading.formats.databases import with_neo4j_header
 from gcn_core.loading.formats.delimited import SAMPLE_LINES, read_delimited
@@ -25,7 +26,7 @@ from gcn_core.loading.names import numbered
 from gcn_core.loading.notes import Used
 from gcn_core.loading.numbers import has_decimal_commas
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.table import Table, as_text
+from gcn_core.loading.table import Table
 from gcn_core.system.errors import InputError
 
 _NUMBER_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT96": 12}
