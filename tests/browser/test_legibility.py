@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import press
+from tests.browser.driver import drawn, go_to, press, staged, step_slider
 
 FAULTS = Path(__file__).with_name("legibility.js").read_text()
 SMALL = "dataset=karate&epochs=20&panels=linear"
@@ -31,6 +31,11 @@ def faults(page, width):
     return found
 
 
+def assert_legible(page):
+    found = {width: faults(page, width) for width in (1920, 1024, 800, 400)}
+    assert found == {width: [] for width in found}
+
+
 def test_the_check_sees_both_faults(page):
     page.set_content(
         "<p style='width: 30px; overflow: hidden'>16.125%</p><p>one</p>"
@@ -47,5 +52,17 @@ def test_text_is_whole_and_apart(page, url, name):
     if button:
         press(page, button)
     expect(page.get_by_text(ending).first).to_be_visible()
-    found = {width: faults(page, width) for width in (1920, 1024, 800, 400)}
-    assert found == {width: [] for width in found}
+    assert_legible(page)
+
+
+def test_two_runs_side_by_side_are_legible(page, url):
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{url}/?{SMALL}")
+    press(page, "Keep this run")
+    expect(page.get_by_text("It is listed on the Runs page")).to_be_visible()
+    step_slider(page, "depth", 1)
+    expect(page.get_by_role("heading", name="3-layer GCN on karate")).to_be_visible()
+    go_to(page, "Runs")
+    drawn(page, "pair_curves")
+    staged(page, "stage.views.length === 2")
+    assert_legible(page)
