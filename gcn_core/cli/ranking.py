@@ -21,7 +21,7 @@ from gcn_core.tasks.terms import Request
 from gcn_core.training.explaining import reasons
 from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.final import check_coverage
-from gcn_core.training.run import Run
+from gcn_core.training.run import Run, answers_untrained
 from gcn_core.values.graph import Graph
 
 TOP = 20
@@ -106,7 +106,7 @@ class Requested:
         """Paragraphs on the ranked list and on one node's reasons. ``result`` gets their values."""
         run, task, text = self.run, self.run.task, []
         if self.request.top and isinstance(task, LabelTask) and self.graph is None:
-            found = task.check(run.tested, self.request, run.untrained and not run.refitted)
+            found = task.check(run.tested, self.request, answers_untrained(run))
             result |= {"top": self.table, "precision": found.table}
             if run.graph.number is None:
                 result["calibration"] = calibration(task.target, run.tested, self.request.of)

@@ -18,6 +18,7 @@ from gcn_core.values.graph import Graph
 ALL, COUNTS = "all", "counts"
 MOST_CATEGORIES = 100
 _WAYS = ("outgoing", "incoming")
+_COUNTS_OF = tuple(f"{side} {what}" for side in _WAYS for what in ("edges", "neighbours"))
 _OF_CATEGORIES = tuple(f"{side} edges with " for side in _WAYS)
 _STATISTICS = {"mean": "mean", "min": "least", "max": "greatest", "std": "spread of"}
 _DAY = 86_400
@@ -48,6 +49,11 @@ def width(graph: Graph, wanted: str) -> int:
     read = [column for column in graph.edge_columns if column.name in chosen(graph, wanted)]
     each = (len(column.categories) or len(_STATISTICS) + 1 for column in read)
     return len(_WAYS) * (2 + sum(each))
+
+
+def is_count(summary: str) -> bool:
+    """Whether the summary of this name counts a node's edges or neighbours."""
+    return summary.startswith(_COUNTS_OF)
 
 
 def summaries(graph: Graph, columns: Sequence[str]) -> Attributes:

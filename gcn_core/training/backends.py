@@ -37,9 +37,8 @@ def fastest(learner: Learner) -> Learner:
     if not isinstance(learner, Network) or not (twin := _twin(learner)):
         return learner
     try:
-        return resolve_name(f"gcn_core.training.networks.{twin}")(
-            learner
-        )  # numba takes a moment to load.
+        # Imported only now, since numba takes a moment to load.
+        return resolve_name(f"gcn_core.training.networks.{twin}")(learner)
     except Exception as error:  # Numba fails in many ways: turned off, no cache, another LLVM.
         first_line = str(error).strip().partition("\n")[0]
         _notify(f"{type(error).__name__}: {first_line}")

@@ -329,6 +329,11 @@ class Run(Shown):
         return f"Run({self.graph.name!r}, {model}, epoch={epoch}{scores})"
 
 
+def answers_untrained(run: Run) -> bool:
+    """Whether its predictions come from starting weights, and not from a final model."""
+    return run.untrained and not run.refitted
+
+
 def untrained_note(run: Run) -> str:
     return UNTRAINED_BEFORE_FINAL if run.refitted else UNTRAINED
 

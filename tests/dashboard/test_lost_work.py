@@ -11,11 +11,12 @@ import pytest
 
 import gcn_core
 from gcn_core.dashboard.hosting import kept_runs
-from gcn_core.dashboard.runtime import jobs
+from gcn_core.dashboard.runtime import jobs, widgets
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import baseline_work, model_work, show_run
 from gcn_core.dashboard.runtime.upload import Upload
 from gcn_core.settings.presets import configure
+from gcn_core.system import export
 from tests.dashboard.conftest import Tab
 
 pytestmark = pytest.mark.usefixtures("own_process")
@@ -276,6 +277,20 @@ def test_an_opened_final_model_is_ready_and_follows_the_threshold():
     tab.set("slider", "threshold", 0.3).press("Keep this run")
     (kept,) = kept_runs.listing(tab.session.visitor)
     assert gcn_core.open_run(kept.path).refitted.threshold == 0.3
+
+
+def test_an_opened_final_model_leaves_the_evaluation_its_predictions(monkeypatch):
+    files = {}
+    monkeypatch.setattr(
+        widgets, "download", lambda label, made, *_, **__: files.update({label: made})
+    )
+    tab = Tab(dataset="two-blocks", epochs=5)
+    run = gcn_core.train(tab.session.graph, epochs=6)
+    show_run(tab.session, final := run.final())
+    tab.settle()
+    assert files["Predictions"]() == export.table_bytes(run.predictions(), "csv")
+    assert files["Final predictions"]() == export.table_bytes(final.predictions(), "csv")
+    assert files["Predictions"]() != files["Final predictions"]()
 
 
 def test_a_run_is_kept_with_its_final_model():

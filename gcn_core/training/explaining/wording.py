@@ -1,6 +1,5 @@
 """A reason in words that can be checked against the data: whose value, how high, in what unit."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gcn_core.loading import names
+from gcn_core.loading import edge_summaries, names
 from gcn_core.loading.dates import is_epoch
 from gcn_core.system.words import count_of
 from gcn_core.tasks.metrics import write_number
@@ -19,7 +18,6 @@ from gcn_core.values.arrays import Floats, Ints, dense
 from gcn_core.values.graph import shared
 
 _YEARS = {"year", "yr", "born", "founded"}
-_COUNTED = re.compile("(outgoing|incoming) (edges|neighbours)")
 
 
 class Fact(NamedTuple):
@@ -174,7 +172,7 @@ def _concerns(setup: Setup, j: int) -> NDArray[np.bool]:
 
 def _quantity(name: str) -> str:
     """``incoming edges`` becomes ``number of incoming edges``."""
-    return f"number of {name}" if _COUNTED.match(name) else name
+    return f"number of {name}" if edge_summaries.is_count(name) else name
 
 
 def _thing(name: str) -> str:

@@ -24,7 +24,7 @@ from gcn_core.training.applying.adding import addition
 from gcn_core.training.applying.differences import differences
 from gcn_core.training.explaining.of_run import reasons_of
 from gcn_core.training.explaining.reasons import MOST_LISTED, Explained
-from gcn_core.training.run import Run, untrained_note
+from gcn_core.training.run import Run, answers_untrained, untrained_note
 from gcn_core.values.graph import Graph
 from gcn_core.values.progress import Progress
 
@@ -41,7 +41,7 @@ class Listed(NamedTuple):
 
 def show(session: Session, run: Run, task: LabelTask) -> None:
     request = _choices(task, "own")
-    found = task.check(run.tested, request, run.untrained and not run.refitted)
+    found = task.check(run.tested, request, answers_untrained(run))
     st.markdown(literal(found.sentence))
     _follow(session, "ranked", (request,), partial(_own, run, request))
     if run.graph.number is None:

@@ -73,9 +73,10 @@ def show(session: Session, run: Run, baseline: Run | None) -> None:
     st.subheader("Take it away", anchor=False)
     if ruled.refitted:
         final_run: Run | None = final.downloads(ruled, ruled.refitted)
+        evaluated = replace(ruled, refitted=None)
     else:
         final_run = final.show(session, model_work(session).key, partial(finalised, run))
-    evaluated = replace(ruled, refitted=None)  # The final model has its own downloads, above.
+        evaluated = ruled
     _table_downloads(evaluated)
     with st.container(horizontal=True, vertical_alignment="center"):
         _keep(session, final_run or ruled)
