@@ -103,6 +103,14 @@ def test_umap_repeats_keeps_equal_rows_together_and_leaves_zero_rows_out():
     assert np.isfinite(first[15:]).all()
 
 
+@pytest.mark.parametrize("spread", [1e-3, 1e-6, 1e-7, 3e-8])
+@pytest.mark.parametrize("clumps", [1, 5])
+def test_umap_lays_out_rows_that_differ_only_by_rounding(spread, clumps):
+    rng = np.random.default_rng(0)
+    h = rng.normal(size=(clumps, 8)).repeat(200 // clumps, 0) + rng.normal(0, spread, (200, 8))
+    assert np.isfinite(shared_worker().fit_when_ready(h, None, False)).all()
+
+
 def test_an_interrupted_umap_does_not_answer_the_next_request(monkeypatch):
     worker, rng = shared_worker(), np.random.default_rng(0)
     assert worker.ready.wait(600)

@@ -37,11 +37,12 @@ def _njit(*arguments: Any, **options: Any) -> Any:
     """Stands in for ``numba.njit``, which is given a function, the types of one, or neither."""
     if arguments and isfunction(arguments[0]):
         return _njit(**options)(arguments[0])
+    if options.pop("parallel", False):
+        options["error_model"] = "numpy"  # As in a parallel loop, 1 / 0 is infinite and no error.
 
     def build(function: Callable[..., Any]) -> Any:
         # numba's cache goes by name, and other programs here may use UMAP's parallel kernels.
         function.__qualname__ += "_serial"
-        options["parallel"] = False
         return njit(*arguments, **options)(function)
 
     def defer(function: Callable[..., Any]) -> _Deferred:
