@@ -87,8 +87,8 @@ def tried(
         name, level = baseline
         data.append(_level(name, place([ticks[0], ticks[-1]]), level, **style.columns({})))
     span = [place(ticks[0]) - 0.3, place(ticks[-1]) + 0.3]
-    # Without a score, Plotly would show −1 to 4.
-    fixed = {} if baseline or any(lines.values()) else {"range": [0, 1]}
+    # Without a score Plotly would show −1 to 4, and under one revision it would keep that range.
+    fixed = {} if baseline or any(lines.values()) else {"range": [0, 1], "uirevision": "empty"}
     return style.figure(
         data,
         height,

@@ -1,7 +1,13 @@
+import json
+
 import networkx as nx
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
+from plotly.offline import get_plotlyjs
 
+from gcn_core.dashboard.runtime.charts import encode
+from gcn_core.plots import scores
 from tests.browser.driver import download, drawn, press, staged, step_slider
 
 MOMENTS = """() => new Promise((resolve) => {
@@ -114,3 +120,14 @@ def test_a_pinned_run_plays_beside_the_next_and_one_click_fills_the_curve(page, 
     staged(page, "stage.views.length === 1 && scene.lastLayer === 3")
     press(page, "Fill in this curve")
     drawn(page, "by_depth", "plot.data[0].text.join() === '1,2,3,4,8,16,32'")
+
+
+def test_the_depth_chart_fits_its_scores_after_a_graph_that_had_none_yet(page):
+    page.add_script_tag(content=get_plotlyjs())
+    redraw = """async ({ data, layout }) => {
+        await Plotly.react(document.body, data, layout);
+        return document.body._fullLayout.yaxis.range;
+    }"""
+    for points, low, high in (({1: 0.3, 2: 0.4}, 0.3, 0.4), ({}, 0, 1), ({2: 0.9, 3: 1}, 0.9, 1)):
+        figure = json.loads(encode(scores.tried({"GCN": points}, 2, "accuracy", None, 300)))
+        assert page.evaluate(redraw, figure) == pytest.approx([low, high], abs=0.03)
