@@ -92,6 +92,15 @@ def test_align_undoes_a_turn_or_a_mirroring(seed):
     np.testing.assert_allclose(projection.align(points @ turn, points), points, atol=1e-9)
 
 
+def test_a_row_of_layers_has_both_ends_and_no_repeats():
+    def row(depth):
+        return projection.drawn_layers(Mock(activations=range(depth + 1)), every=False)
+
+    for depth in range(2, 130):
+        assert (np.diff(row(depth)) > 0).all()
+        assert {0, 1, depth - 1, depth} <= {*row(depth)}
+
+
 def test_umap_repeats_keeps_equal_rows_together_and_leaves_zero_rows_out():
     h = np.random.default_rng(0).random((80, 5))
     h[:10], h[10:15] = h[20], 0

@@ -39,11 +39,16 @@ def sample(total: int, limit: int) -> Ints:
 
 
 def drawn_layers(trace: Trace, every: bool = True) -> tuple[int, ...]:
-    """All layers, or as many as fit in a row: the first two, the last two, and some between."""
+    """All layers, or as many as fit in a row: the first two, the last two, and some between.
+
+    Those lie closer together near the input, where most of a collapse happens.
+    """
     count = len(trace.activations)
     if every or count <= IN_A_ROW:
         return tuple(range(count))
-    return (0, *np.linspace(1, count - 2, IN_A_ROW - 3).round().astype(int).tolist(), count - 1)
+    spaced = np.geomspace(1, count - 2, IN_A_ROW - 3)
+    hidden = [max(round(place), least) for least, place in enumerate(spaced, 1)]
+    return (0, *hidden, count - 1)
 
 
 def drawn_nodes(trace: Trace, layers: tuple[int, ...]) -> Ints:

@@ -119,7 +119,16 @@ class View {
     this.part("cloud-box").classList.toggle("collapsed", (share < 0.5 ? layer : next).collapsed);
     this.part("cloud").ariaLabel = heading.textContent;
     this.part("heatmap").ariaLabel = `Pairwise cosines in ${layer.name}`;
-    [...this.part("strip").children].forEach((button, k) => (button.ariaPressed = k === Math.round(place)));
+    this.markLayer(Math.round(place));
+  }
+
+  // A narrow strip scrolls to the layer, but only when that changes: the user may scroll it too.
+  markLayer(place) {
+    const strip = this.part("strip");
+    const marked = strip.children[place];
+    if (marked.ariaPressed === "true") return;
+    for (const button of strip.children) button.ariaPressed = button === marked;
+    strip.scrollLeft = marked.offsetLeft - strip.offsetLeft - (strip.clientWidth - marked.offsetWidth) / 2;
   }
 
   press({ offsetX, offsetY, pointerId, target }) {
