@@ -43,7 +43,7 @@ def test_the_linear_view_shrinks_where_umap_does_not():
 def test_a_row_shows_the_ends_of_a_deep_model_and_marks_nodes_in_every_panel():
     trace = gcn_core.train(gcn_core.load("karate"), depth=32, epochs=1).trace
     picture = linear_picture(trace, every=False)
-    assert picture.layers == (0, 1, 7, 13, 19, 25, 31, 32)
+    assert picture.layers == (0, 1, 2, 4, 8, 16, 31, 32)
     assert "Not shown: 25 layers in between" in panels.caption(picture)
     figure = panels.panels(picture, marks=panels.Marks((16,), (5, 6)))
     *_, neighbours, picked = figure["data"]
@@ -157,7 +157,7 @@ def test_a_pair_shows_each_run_and_only_the_settings_that_differ():
     }
     assert "epochs" not in differences.index
     assert pair.scores(runs).loc["test accuracy", "B"] == runs["B"].test["accuracy"]
-    cosines = [line["y"] for line in pair.curves(runs)["data"] if line.get("yaxis") == "y3"]
+    cosines = [line["y"] for line in pair.curves(runs)["cosine"]["data"]]
     for drawn, run in zip(cosines, runs.values(), strict=True):
         np.testing.assert_array_equal(drawn, run.layers["mean_cosine"])
 

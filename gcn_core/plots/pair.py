@@ -1,7 +1,8 @@
-"""Two runs in one figure or table."""
+"""Two runs in the same figures and tables."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 
@@ -37,33 +38,31 @@ def differences(runs: Mapping[str, Run]) -> pd.DataFrame:
     return table[table.nunique(axis=1) > 1].rename_axis("setting")
 
 
-def curves(runs: Mapping[str, Run]) -> style.Figure:
+def curves(runs: Mapping[str, Run]) -> dict[str, style.Figure]:
     """Training loss and validation score by epoch, and mean cosine by layer."""
-    data = []
+    losses, validations, cosines = [], [], []
     for (title, run), colour in zip(runs.items(), _COLOURS, strict=True):
-        name, layers = style.plain(title), run.trace.layers
-        history = drawn_epochs(run)
-        look = style.layer_dots(layers["kind"] == "logits")
-        lines = (
-            style.line(name, history.index, history["train_loss"], colour),
-            style.line(name, history.index, history["val_score"], colour, xaxis="x2", yaxis="y2"),
-            style.line(name, layers["layer"], layers["mean_cosine"], colour, xaxis="x3", yaxis="y3")
-            | look,
-        )
-        data += [line | {"legendgroup": name, "showlegend": not k} for k, line in enumerate(lines)]
+        name, layers, history = style.plain(title), run.trace.layers, drawn_epochs(run)
+        dots = style.layer_dots(layers["kind"] == "logits")
+        losses.append(style.line(name, history.index, history["train_loss"], colour))
+        validations.append(style.line(name, history.index, history["val_score"], colour))
+        cosines.append(style.line(name, layers["layer"], layers["mean_cosine"], colour) | dots)
     metrics = " or ".join(dict.fromkeys(run.task.selector.title for run in runs.values()))
     percent = ".0%" if all(run.task.selector.share for run in runs.values()) else ""
     deepest = max(len(run.trace.layers) for run in runs.values())
-    return style.figure(
-        data,
-        280,
-        xaxis=style.axis("epoch", domain=[0, 0.28]),
-        yaxis=loss_axis("training loss", *runs.values()),
-        xaxis2=style.axis("epoch", domain=[0.36, 0.64], anchor="y2"),
-        yaxis2=style.axis(
-            f"validation {metrics}", anchor="x2", tickformat=percent, rangemode="tozero"
+    figure = partial(style.figure, height=280, uirevision=str(list(runs)))
+    return {
+        "loss": figure(
+            losses, xaxis=style.axis("epoch"), yaxis=loss_axis("training loss", *runs.values())
         ),
-        xaxis3=style.layer_axis(deepest, ringed=True, domain=[0.72, 1], anchor="y3"),
-        yaxis3=style.axis("mean cosine", anchor="x3", autorangeoptions={"include": [0, 1]}),
-        uirevision=str(list(runs)),
-    )
+        "validation": figure(
+            validations,
+            xaxis=style.axis("epoch"),
+            yaxis=style.axis(f"validation {metrics}", tickformat=percent, rangemode="tozero"),
+        ),
+        "cosine": figure(
+            cosines,
+            xaxis=style.layer_axis(deepest, ringed=True),
+            yaxis=style.axis("mean cosine", autorangeoptions={"include": [0, 1]}),
+        ),
+    }

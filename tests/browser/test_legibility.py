@@ -63,6 +63,6 @@ def test_two_runs_side_by_side_are_legible(page, url):
     step_slider(page, "depth", 1)
     expect(page.get_by_role("heading", name="3-layer GCN on karate")).to_be_visible()
     go_to(page, "Runs")
-    drawn(page, "pair_curves")
+    drawn(page, "pair_cosine")
     staged(page, "stage.views.length === 2")
     assert_legible(page)

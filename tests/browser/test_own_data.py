@@ -78,7 +78,7 @@ def test_kept_runs_outlive_the_server(page, tmp_path):
         os.utime(kept, (time.time() + 1,) * 2)  # The newest run is listed and chosen first.
         go_to(page, "Runs")
         expect(page.get_by_role("alert")).to_contain_text("cut.gcnrun is damaged")
-        names = drawn(page, "pair_curves", "[...new Set(plot.data.map(line => line.name))]")
+        names = drawn(page, "pair_loss", "plot.data.map(line => line.name)")
         assert names == ["A: 3-layer GCN", "B: 2-layer GraphSAGE"]
         staged(page, "stage.views.map(one => one.scene.layers.length).join() === '4,3'")
         choose(page, "Run", "other")

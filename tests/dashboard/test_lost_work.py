@@ -188,8 +188,8 @@ def test_two_runs_of_one_name_are_told_apart():
     box = next(box for box in tab.selectbox if box.label == "Run")
     assert len(set(box.options)) == 2
     older = kept_runs.listing("")[1].path
-    box.set_value(older.name)
-    tab.settle().press("Delete")
+    box.set_value(older.name).run()
+    tab.settle().press("Delete “same_2”")
     (left,) = kept_runs.listing("")
     assert gcn_core.open_run(left.path).config.depth == 3
 

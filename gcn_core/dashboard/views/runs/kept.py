@@ -13,7 +13,7 @@ from gcn_core.dashboard.runtime import navigation
 from gcn_core.dashboard.runtime.display import literal, message, score_table
 from gcn_core.dashboard.runtime.session import Session
 from gcn_core.dashboard.runtime.training import show_run
-from gcn_core.dashboard.runtime.widgets import pick
+from gcn_core.dashboard.runtime.widgets import pick, told_apart
 from gcn_core.dashboard.views.runs import pair
 from gcn_core.plots.tables import model_name
 from gcn_core.settings import serving
@@ -68,12 +68,11 @@ def _controls(session: Session, runs: list[Kept]) -> None:
     did. After a deletion no run is chosen, and that click does nothing.
     """
     by_file = {kept.path.name: kept for kept in runs}
+    titles = told_apart({file: kept.name for file, kept in by_file.items()})
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        file = pick(
-            "Run", {file: by_file[file].name for file in by_file}, "kept_run", runs[0].path.name
-        )
+        file = pick("Run", titles, "kept_run", runs[0].path.name)
         kept = by_file.get(file or "")
-        name = st.text_input(
+        st.text_input(
             "Its name",
             kept.name if kept else "",
             kept_runs.LONGEST_NAME,
@@ -85,7 +84,7 @@ def _controls(session: Session, runs: list[Kept]) -> None:
         st.button(
             "Open", on_click=open_on_train, args=(session, path), type="primary", disabled=not kept
         )
-    label = literal(f"Delete “{name or kept.name}”") if kept else "Delete"
+    label = literal(f"Delete “{titles[file]}”") if file else "Delete"
     arguments = (kept_runs.delete, session, kept)
     st.button(label, f"delete_{file}", on_click=_do, args=arguments, disabled=not kept)
 

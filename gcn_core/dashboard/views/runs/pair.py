@@ -52,7 +52,11 @@ def side_by_side(session: Session, kept: list[Kept]) -> None:
                 runs[f"{side}: {model_name(run.config)}"] = run
     if len(runs) == len(SIDES):
         _tables(runs)
-        chart("pair_curves", pair.curves(runs))
+        figures = pair.curves(runs)
+        columns = st.container(key="pair_curves").columns(len(figures))
+        for column, (name, figure) in zip(columns, figures.items(), strict=True):
+            with column:
+                chart(f"pair_{name}", figure)
         _layers(session, runs)
 
 
