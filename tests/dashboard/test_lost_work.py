@@ -186,10 +186,11 @@ def test_two_runs_of_one_name_are_told_apart():
         kept_runs.keep("", gcn_core.train(gcn_core.load("karate"), depth=depth, epochs=1), "same")
     tab = Tab("runs")
     box = next(box for box in tab.selectbox if box.label == "Run")
-    assert len(set(box.options)) == 2
+    assert box.options == ["same_2", "same"]
+    assert "Delete “same_2”" in tab.buttons
     older = kept_runs.listing("")[1].path
-    box.set_value(older.name).run()
-    tab.settle().press("Delete “same_2”")
+    box.set_value(older.name)
+    tab.settle().press("Delete “same”")
     (left,) = kept_runs.listing("")
     assert gcn_core.open_run(left.path).config.depth == 3
 

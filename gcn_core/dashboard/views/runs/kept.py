@@ -68,7 +68,7 @@ def _controls(session: Session, runs: list[Kept]) -> None:
     did. After a deletion no run is chosen, and that click does nothing.
     """
     by_file = {kept.path.name: kept for kept in runs}
-    titles = told_apart({file: kept.name for file, kept in by_file.items()})
+    titles = {file: kept.name for file, kept in by_file.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         file = pick("Run", titles, "kept_run", runs[0].path.name)
         kept = by_file.get(file or "")
@@ -84,7 +84,7 @@ def _controls(session: Session, runs: list[Kept]) -> None:
         st.button(
             "Open", on_click=open_on_train, args=(session, path), type="primary", disabled=not kept
         )
-    label = literal(f"Delete “{titles[file]}”") if file else "Delete"
+    label = literal(f"Delete “{told_apart(titles)[file]}”") if file else "Delete"
     arguments = (kept_runs.delete, session, kept)
     st.button(label, f"delete_{file}", on_click=_do, args=arguments, disabled=not kept)
 
