@@ -234,6 +234,15 @@ class Column:
         return bool(distinct == filled > 2 or distinct > max(20, filled / 2))
 
     @property
+    def is_numbers_with_words(self) -> bool:
+        """Whether it is a measurement with a few recurring words among it, such as ``>1000``."""
+        stray = self.numbers.stray
+        if not 0 < stray.sum() < self.numbers.count:
+            return False
+        words = len(self.text.filter(stray).unique())
+        return words <= 10 < len(self.sizes) - words
+
+    @property
     def counts_rows(self) -> bool:
         """Whether it goes up in ones from 0 or 1. The top alone rules out most columns."""
         parts = (part.numbers.values for part in (self.head(5), self))

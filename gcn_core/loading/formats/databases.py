@@ -1,12 +1,13 @@
-"""Neo4j's exports: the header of ``neo4j-admin``, and APOC's one table for a whole graph."""
+"""Tables that Neo4j and Cytoscape export, and APOC's one table for a whole graph."""
 
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gcn_core.loading.formats import pieces
 from gcn_core.loading.ids import RowMask
-from gcn_core.loading.names import NEO4J
+from gcn_core.loading.names import NEO4J, names_source_and_target
 from gcn_core.loading.notes import itemised
 from gcn_core.loading.table import ENDS, KEYED, RawGraph, Table, kept_apart
 
@@ -26,6 +27,18 @@ def with_neo4j_header(table: Table) -> Table:
         roles={_ROLES[found[1].upper()]: name for name, found in keys.items()},
         spaces={name: found[2] for name, found in keys.items() if found[2]},
     )
+
+
+def with_cytoscape_columns(table: Table) -> Table:
+    """Cytoscape's table of edges has their ends only in names such as ``TP53 (pp) MDM2``."""
+    if not {"SUID", "name", "selected"} <= table.cells.keys():
+        return table
+    table = table.declaring(drawing=frozenset({"selected"}))
+    ends = pc.extract_regex(table["name"].text, r"^(?P<source>.+?) \([^()]+\) (?P<target>.+)$")
+    if "interaction" not in table.cells or ends.null_count or names_source_and_target(table.cells):
+        return table
+    cells = {end: pc.struct_field(ends, end) for end in ENDS.roles}
+    return table.with_cells(cells).with_roles(**ENDS.roles)
 
 
 def with_kinds_stacked(raw: RawGraph) -> RawGraph:

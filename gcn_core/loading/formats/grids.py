@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -50,12 +49,12 @@ def _is_matrix(table: Table, task: str | None) -> bool:
     key = _row_names(table)
     columns = [name for name in table.cells if name != key]
     top = table.between(0, 200)
-    if any(top[name].numbers.stray.any() for name in columns[:200]):
-        return False
     if key and len(table[key].sizes) < len(table):
         return False
-    if key and _column_order(table[key].text.to_pylist(), columns):
+    if key and len(columns) == len(table) and _column_order(table[key].text.to_pylist(), columns):
         return True
+    if any(top[name].numbers.stray.any() for name in columns[:200]):
+        return False
     if len(columns) < 3 or sum(map(names.is_known, columns[:200])) > len(columns) / 10:
         return False
     values = _values(top, columns[:200])
@@ -91,7 +90,10 @@ def as_matrix(table: Table) -> RawGraph:
     key = _row_names(table)
     columns = [name for name in table.cells if name != key] or list(table.cells)
     for column in (table[name] for name in columns):
-        column.refuse(column.numbers.stray, "is no number, as a matrix needs. Correct it.")
+        column.refuse(
+            column.numbers.stray,
+            "is no number, as a matrix needs. Write 1 for a link.",
+        )
     matrix = _values(table, columns)
     rows: Cells = whole(table[key].text) if key else None
     titles: Cells = None if _are_counted(table, columns) else pa.array(columns, TEXT)
@@ -102,4 +104,19 @@ def as_matrix(table: Table) -> RawGraph:
     raw = of_matrix(matrix, table.name, rows, titles)
     kind = "a two-mode" if len(raw.own) > 1 else "an adjacency"
     read = itemised(f"Read as {kind} matrix, unless --format says table", [table.name])
-    return replace(raw, edges=raw.edges.noting([*table.notes, *read]))
+    raw = raw.noting([*table.notes, *read])
+    if len(raw.own) == 1 and _may_be_distances(matrix):
+        doubt = (
+            f"{table.name} has zeros only on its diagonal, as distances do, but larger values were "
+            "read as stronger ties. If they are distances, write 1 for near pairs and 0 for others."
+        )
+        return raw.noting([doubt])
+    return raw
+
+
+def _may_be_distances(matrix: Floats) -> bool:
+    size = len(matrix)
+    if size < 5 or not np.array_equal(matrix, matrix.T) or matrix.diagonal().any():
+        return False
+    positive = matrix[matrix > 0]
+    return len(positive) == size * (size - 1) and bool(np.ptp(positive))

@@ -73,7 +73,10 @@ def _is_title(rows: list[Row], i: int, width: int, spaced: bool) -> bool:
     if len(cells) == width:
         below = rows[min(i + 1, len(rows) - 1)]
         above_header = names_both_ends(below.cells) and not names_both_ends(cells)
-        return cells[0].endswith(":") or above_header
+        # On a sheet every row has as many cells, so a revision and its date show only by this.
+        following = next((row for row in rows[i + 1 :] if row.filled), rows[i])
+        set_off = not below.filled and 2 * rows[i].filled <= following.filled
+        return cells[0].endswith(":") or above_header or set_off
     adjoins = i + 1 < len(rows) and len(rows[i + 1].cells) == width and rows[i + 1].filled > 1
     if cells[0].startswith(("#", "%")) or not adjoins or sum(map(is_known, rows[i + 1].cells)) > 1:
         return not names_both_ends(cells)

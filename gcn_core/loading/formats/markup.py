@@ -24,6 +24,8 @@ from gcn_core.system.errors import InputError
 
 _GML_TOKEN = re.compile(r'#.*|("[^"]*"|[\[\]"]|[^\s\[\]"]+)')
 _OF_GEXF = ("label", "weight", "kind", "type", "start", "end")
+_OF_GEPHI = frozenset({"r", "g", "b", "x", "y", "size"})
+"""Gephi's GraphML gives every node these, as if they were attributes."""
 _NO_ITEMS = ("_networkx_list_start", "[]")
 
 
@@ -53,6 +55,8 @@ def read_xml(file: File) -> RawGraph:
     ways = [own.get("directed") or _way(own) or usual for own, _ in edges]
     directed = [None if way is None else way in ("directed", "true", "1") for way in ways]
     raw = of_entries(file.name, nodes, edges, directed)
+    if raw.own and raw.own[0].cells.keys() >= _OF_GEPHI:
+        raw = replace(raw, own=(raw.own[0].declaring(drawing=_OF_GEPHI),))
     if root.tag == "gexf" and any("kind" in own for own, _ in edges):
         return replace(raw, edges=raw.edges.with_roles(relation="kind"))
     return raw

@@ -75,13 +75,41 @@ def read_json_table(name: str, text: str) -> Table:
     if not _is_json_lines(text):
         with parsing(name, "JSON"):
             return _table(name, json.loads(text))
+    return _lines_table(name, _json_lines(name, text))
+
+
+def _json_lines(name: str, text: str) -> dict[int, Record]:
+    """By their numbers."""
     records = {}
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             with parsing(f"{name}, line {number}", "JSON"):
                 records[number] = dict(json.loads(line))
-    table = Table.of_records(name, "line", {}, list(records.values()))
-    return replace(table, lines=np.array(list(records)))
+    return records
+
+
+def _lines_table(name: str, lines: dict[int, Record]) -> Table:
+    table = Table.of_records(name, "line", {}, list(lines.values()))
+    return replace(table, lines=np.array(list(lines)))
+
+
+def _from_apoc(name: str, records: list[Record]) -> RawGraph | None:
+    """A line for each node and relationship. The columns get the names of APOC's CSV."""
+    nodes = [record for record in records if record.get("type") == "node"]
+    links = [record for record in records if record.get("type") == "relationship"]
+    if not (nodes and links) or len(nodes) + len(links) < len(records):
+        return None
+
+    def node(record: Record) -> Entry:
+        labels = "".join(f":{label}" for label in record.get("labels", ()))
+        return {"id": record["id"]}, {"_labels": labels} | record.get("properties", {})
+
+    def edge(record: Record) -> Entry:
+        ends = {"source": record["start"]["id"], "target": record["end"]["id"]}
+        return ends, {"_type": record["label"]} | record.get("properties", {})
+
+    with parsing(name, "an export of APOC"):
+        return of_entries(name, [*map(node, nodes)], [*map(edge, links)], [None])
 
 
 def _table(name: str, rows: Any) -> Table:
@@ -96,7 +124,8 @@ def _table(name: str, rows: Any) -> Table:
 def read_json(name: str, text: str, options: ReadOptions) -> RawGraph:
     """A node-link graph, an object of each node's neighbours, or a table of edges."""
     if _is_json_lines(text):
-        return RawGraph(read_json_table(name, text))
+        lines = _json_lines(name, text)
+        return _from_apoc(name, list(lines.values())) or RawGraph(_lines_table(name, lines))
     with parsing(name, "a graph in JSON"):
         found = json.loads(text)
         elements = found if isinstance(found, list) else found.get("elements")

@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from gcn_core.loading.cells import as_text
 from gcn_core.loading.formats.arrays import read_array
-from gcn_core.loading.formats.databases import with_neo4j_header
+from gcn_core.loading.formats.databases import with_cytoscape_columns, with_neo4j_header
 from gcn_core.loading.formats.delimited import SAMPLE_LINES, read_delimited
 from gcn_core.loading.formats.files import File, parsing
 from gcn_core.loading.formats.layout import Row, first_row, is_comment, tidy_table
@@ -63,7 +63,7 @@ def read_table(given: Any, part: str, options: ReadOptions, text: str | None = N
         )
     if not len(table):
         raise InputError(f"{table.name} has no rows of data.")
-    return with_neo4j_header(table)
+    return with_cytoscape_columns(with_neo4j_header(table))
 
 
 def _from_file(file: File, part: str, options: ReadOptions, text: str | None) -> Table:
@@ -134,8 +134,18 @@ def _from_sheet(given: Sheet, part: str, options: ReadOptions) -> Table:
     if not any(row.filled and not is_comment(row.cells[0]) for row in rows):
         raise InputError(f"{name} has no rows of data.")
     start = first_row(rows)
+    _fill_merged(values, sheet, below=start)
     columns = map(list, zip(*values[start:], strict=True))
     grid = Table.of(name, zip(numbered(len(values[0])), columns, strict=True))
     commas = has_decimal_commas((cell for row in rows for cell in row.cells), separator="")
     grid = replace(grid, lines=grid.lines + top + start - 1, decimal_comma=commas)
     return tidy_table(grid, rows[:start], part, options)
+
+
+def _fill_merged(values: list[list[str]], sheet: Any, below: int) -> None:
+    """A cell that is merged over several rows holds for each, but is stored only in the first."""
+    top, left = sheet.start
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first - top > below and 0 <= column - left < sheet.width:
+            for row in values[first - top + 1 : last - top + 1]:
+                row[column - left] = values[first - top][column - left]

@@ -41,6 +41,7 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     table, graph = raw.edges, graphs.column_of_edges(raw, task, options)
     ends = edge_ends(table.without(graph), raw.node_table, task, options, notes)
     if task in ("node", *OF_EDGES) and not raw.own and graph is None:
+        table = reconcile.with_lists_parted(table, ends[:2], raw.node_table, options)
         table = reconcile.with_whole_ids(table, ends[:2], raw.node_table, options)
     table, sides = two_kinds(table, ends[:2], raw, task, options, notes, schema)
     if task == "graph":

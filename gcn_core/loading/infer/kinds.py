@@ -47,6 +47,7 @@ def with_kinds(
         elif 0 < (tags := tags_of(column.text)).nunique() <= min(MOST_CATEGORIES, len(tags) / 2):
             field = field._replace(kind="tags", reason="its cells are lists of words that recur")
         else:
+            _doubt_words(column, notes)
             field = _categorical(field)
         if drawn:
             field = field._replace(reason="drawing instructions", feature=False)
@@ -81,6 +82,16 @@ def _doubt_commas(column: Column, notes: Notes) -> None:
         notes.warn(
             f"{column.cite(int(commas.argmax()))} was read as a decimal. If it is a list of codes, "
             "separate them with semicolons; else confirm it by setting --decimal to comma."
+        )
+
+
+def _doubt_words(column: Column, notes: Notes) -> None:
+    coded = column.name in column.table.declared.categories or names.is_identifier(column.name)
+    if column.is_numbers_with_words and not coded:
+        stray = column.numbers.stray
+        notes.warn(
+            f"{column.cite(int(stray.argmax()))} is no number, and with {stray.sum():,} such cells "
+            "the column was not read as numbers. If it should be, write a number or a blank there."
         )
 
 

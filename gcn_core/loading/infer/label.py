@@ -205,6 +205,12 @@ def _lone_class(column: Column) -> str:
 
 
 def _doubt(column: Column) -> str:
+    if column.is_names and column.is_numbers_with_words:
+        word = quoted(column.text[int(column.numbers.stray.argmax())])
+        return (
+            f"is mostly numbers, but also has cells such as {word}. Write a number there, or name "
+            "them with --missing to leave those rows unlabelled."
+        )
     if column.is_names and not column.numbers.clean:
         return (
             f"looks like names: it has {len(column.sizes):,} different values. Choose another "

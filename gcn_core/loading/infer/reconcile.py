@@ -17,6 +17,7 @@ from gcn_core.loading.ids import (
 )
 from gcn_core.loading.infer.keys import guess_key
 from gcn_core.loading.infer.roles import DECLARED, settle
+from gcn_core.loading.key_values import entries, list_separator
 from gcn_core.loading.notes import Notes, counted, itemised
 from gcn_core.loading.options import ROW_ORDER, ReadOptions
 from gcn_core.loading.table import Column, RawGraph, Table, kept_apart
@@ -118,6 +119,25 @@ def _with_header(edges: Table, nodes: Table, options: ReadOptions) -> Table:
         return edges
     read = itemised(f"{edges.where(0)} read as column names, as {nodes.name} lacks them", titles)
     return replace(rest.titled(titles), has_header=True, header_doubt="").noting(read)
+
+
+def with_lists_parted(
+    table: Table, pair: tuple[str, str], nodes: Table | None, options: ReadOptions
+) -> Table:
+    """An end such as ``a; b`` is an edge to each, if those are nodes and the whole cell is none."""
+    for name, other in (pair, pair[::-1]):
+        column = table[name]
+        if not (separator := list_separator(column)):
+            continue
+        rows, values = entries(column, separator, options.blanks)
+        bare = np.asarray(pc.equal(values, column.text.take(rows)))
+        known = whole(table[other].distinct, values.filter(bare))
+        known = whole(known, _listed(nodes, whole(known, values), options))
+        parts, cells = values.filter(~bare).unique(), column.text.take(rows[~bare]).unique()
+        if found_in(parts, known) > len(parts) / 2 and not found_in(cells, known):
+            read = itemised("Lists read as one edge for each entry", [name])
+            table = table.take(rows).with_cells({name: values}).noting(read)
+    return table
 
 
 def with_whole_ids(

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from gcn_core.loading import dates, names
 from gcn_core.loading.ids import found_in
+from gcn_core.loading.key_values import as_ids
 from gcn_core.loading.notes import Notes, UnclearRole, listed
 from gcn_core.loading.options import ROW_ORDER, ReadOptions, several
-from gcn_core.loading.related.cells import as_ids
 from gcn_core.loading.related.database import Hints, Place, Tables, required
 from gcn_core.loading.table import Column, Table
 from gcn_core.values.load_report import Role

@@ -10,9 +10,9 @@ import numpy as np
 
 from gcn_core.loading import dates, names
 from gcn_core.loading.ids import Cells, as_integers, found_in
+from gcn_core.loading.key_values import as_ids, entries, list_separator
 from gcn_core.loading.notes import CHOSEN, Notes
 from gcn_core.loading.options import ReadOptions, several
-from gcn_core.loading.related.cells import as_ids, entries, list_separator
 from gcn_core.loading.related.database import Hints, Place, Tables, all_places, required
 from gcn_core.system.errors import InputError
 from gcn_core.values.schema import Key
@@ -90,7 +90,7 @@ class KeyFinder:
 
     def _foreign(self, place: Place) -> Key | None:
         title, name = place
-        if not self._listed.keys() - {title} and not names.plays_a_part(name):
+        if not self._listed.keys() - {title} and not self._may_name_own_rows(place):
             return None
         if not len(values := self._values(place)):
             return None
@@ -112,6 +112,18 @@ class KeyFinder:
         above = (names.ABOVE | {"reply"}) & {*names.words(name)}
         kind = title if above and title in held else min(held, key=lambda k: len(self._listed[k]))
         return self._key(place, kind, f"its values are those of {kind}.{self.ids[kind]}")
+
+    def _may_name_own_rows(self, place: Place) -> bool:
+        """By its name, or because it holds words that are the ids of other rows."""
+        title, name = place
+        if names.plays_a_part(name):
+            return True
+        top = self.tables[title][name].head()
+        if title not in self._listed or top.numbers.count:
+            return False
+        ids, values = self._listed[title], self._values(place)
+        copied = np.mean(np.asarray(top.text) == np.asarray(ids[: len(top)])) > 0.5
+        return not copied and found_in(values, ids) >= 0.9 * len(values)
 
     def _is_named_after(self, name: str, kind: str) -> bool:
         own = names.stem(self.ids[kind])

@@ -10,9 +10,9 @@ from gcn_core.loading.ids import of_integers
 from gcn_core.loading.infer.columns import with_features, with_target
 from gcn_core.loading.infer.edges import guess_time
 from gcn_core.loading.infer.split import split_columns
+from gcn_core.loading.key_values import as_ids
 from gcn_core.loading.notes import Notes
 from gcn_core.loading.options import ReadOptions, several
-from gcn_core.loading.related.cells import as_ids
 from gcn_core.loading.related.database import (
     Database,
     Place,

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from gcn_core.loading import dates
 from gcn_core.loading.blueprint import Listing
 from gcn_core.loading.ids import Cells, as_index, found_in, in_order, positions, prefixed, whole
+from gcn_core.loading.key_values import entries
 from gcn_core.loading.limits import check_limit
 from gcn_core.loading.notes import CHOSEN, Notes, listed, quoted
 from gcn_core.loading.numbers import MISSING
 from gcn_core.loading.options import ReadOptions
-from gcn_core.loading.related.cells import entries
 from gcn_core.loading.related.database import Database
 from gcn_core.system.errors import InputError
 from gcn_core.values.arrays import Floats, Ints
