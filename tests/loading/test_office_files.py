@@ -56,7 +56,7 @@ def test_what_may_be_distances_is_doubted(load):
 
 def test_a_matrix_of_marks_is_told_to_use_numbers(load):
     marks = [["x" * (b in others) for b in NEEDS] for others in NEEDS.values()]
-    with pytest.raises(InputError, match=r"'x' .* as a matrix needs\. Write 1"):
+    with pytest.raises(InputError, match=r"'x' .* as a matrix needs\. Write one"):
         load(pd.DataFrame(marks, [*NEEDS], [*NEEDS]).to_csv())
 
 
@@ -118,4 +118,7 @@ def test_gephi_s_drawing_is_no_feature_but_a_size_alone_is(tmp_path):
 
 def test_cytoscape_s_edge_table_has_its_ends_in_the_name(load):
     rows = (f"{j},pp,{a} (pp) {b},false\n" for j, (a, b) in enumerate(sorted(ARCS)))
-    assert arcs(load("SUID,interaction,name,selected\n" + "".join(rows), directed=True)) == ARCS
+    table = "SUID,interaction,name,selected\n" + "".join(rows)
+    assert arcs(load(table, directed=True)) == ARCS
+    with pytest.raises(InputError, match=r"line 2: 'renamed' .* does not name two ends"):
+        load(table.replace("a (pp) b", "renamed"))

@@ -35,8 +35,11 @@ def with_cytoscape_columns(table: Table) -> Table:
         return table
     table = table.declaring(drawing=frozenset({"selected"}))
     ends = pc.extract_regex(table["name"].text, r"^(?P<source>.+?) \([^()]+\) (?P<target>.+)$")
-    if "interaction" not in table.cells or ends.null_count or names_source_and_target(table.cells):
+    others = np.asarray(ends.is_null())
+    names_ends = "interaction" in table.cells and others.mean() < 0.5
+    if not names_ends or names_source_and_target(table.cells):
         return table
+    table["name"].refuse(others, "does not name two ends. Write it as in 'TP53 (pp) MDM2'.")
     cells = {end: pc.struct_field(ends, end) for end in ENDS.roles}
     return table.with_cells(cells).with_roles(**ENDS.roles)
 
