@@ -29,6 +29,14 @@ def needs(separator):
 def test_an_end_that_lists_nodes_is_an_edge_to_each(separator):
     graph = read(needs(separator), source="task_id", target="waits for", directed=True)
     assert arcs(graph) == ARCS
+    assert any("empty list" in change.what for change in graph.report.changes)  # The row of f.
+
+
+def test_a_file_that_is_edges_and_nodes_keeps_its_label_off_the_edges(tmp_path):
+    needs("; ").assign(label=[*"xyxyxy"]).to_csv(file := tmp_path / "tasks.csv", index=False)
+    graph = read(file, file, source="task_id", target="waits for")
+    assert graph.y.tolist() == [0, 1] * 3
+    assert [*graph.schema.edge_kinds] == ["size"]
 
 
 def test_ids_that_only_look_like_lists_stay_whole(load):
@@ -56,7 +64,7 @@ def test_what_may_be_distances_is_doubted(load):
 
 def test_a_matrix_of_marks_is_told_to_use_numbers(load):
     marks = [["x" * (b in others) for b in NEEDS] for others in NEEDS.values()]
-    with pytest.raises(InputError, match=r"'x' .* as a matrix needs\. Write one"):
+    with pytest.raises(InputError, match=r"'x' .* as a matrix needs\. .* a plain link is 1"):
         load(pd.DataFrame(marks, [*NEEDS], [*NEEDS]).to_csv())
 
 

@@ -92,7 +92,7 @@ def as_matrix(table: Table) -> RawGraph:
     for column in (table[name] for name in columns):
         column.refuse(
             column.numbers.stray,
-            "is no number, as a matrix needs. Write one, or 1 for a link.",
+            "is no number, as a matrix needs. Correct it; a plain link is 1.",
         )
     matrix = _values(table, columns)
     rows: Cells = whole(table[key].text) if key else None

@@ -80,10 +80,22 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     if options.repeats == "auto" and not edges.weight and schema.repeats:
         blueprint = replace(blueprint, repeats=schema.repeats)
     if listings or task == "graph":
-        return _with_fields(blueprint, options, notes, schema)
+        return _without_label_on_edges(_with_fields(blueprint, options, notes, schema), schema)
     for name in several(options.ignore, table.cells):
         names.find(name, table.cells, "ignore", table.name)
     return blueprint
+
+
+def _without_label_on_edges(blueprint: Blueprint, schema: Schema) -> Blueprint:
+    """One table may be given as both the edges and the nodes. A graph file holds two."""
+    if blueprint.label is None:
+        return blueprint
+    edges, label = blueprint.edges, blueprint.label.field.column
+    one_table = (label.table.name, label.table.unit) == (edges.table.name, edges.table.unit)
+    if not one_table or label.name in schema.edge_kinds:
+        return blueprint
+    columns = tuple(column for column in edges.columns if column.name != label.name)
+    return replace(blueprint, edges=replace(edges, columns=columns))
 
 
 def _with_fields(

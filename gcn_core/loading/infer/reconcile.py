@@ -136,7 +136,9 @@ def with_lists_parted(
         parts, cells = values.filter(~bare).unique(), column.text.take(rows[~bare]).unique()
         if found_in(parts, known) > len(parts) / 2 and not found_in(cells, known):
             read = itemised("Lists read as one edge for each entry", [name])
-            table = table.take(rows).with_cells({name: values}).noting(read)
+            empty = np.setdiff1d(np.arange(len(table)), rows)
+            skipped = counted("Rows with an empty list skipped", empty, map(table.where, empty))
+            table = table.take(rows).with_cells({name: values}).noting([*read, *skipped])
     return table
 
 
