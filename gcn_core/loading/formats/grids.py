@@ -49,11 +49,11 @@ def _is_matrix(table: Table, task: str | None) -> bool:
     key = _row_names(table)
     columns = [name for name in table.cells if name != key]
     top = table.between(0, 200)
-    if key and len(table[key].sizes) < len(table):
-        return False
     if key and len(columns) == len(table) and _column_order(table[key].text.to_pylist(), columns):
         return True
     if any(top[name].numbers.stray.any() for name in columns[:200]):
+        return False
+    if key and len(table[key].sizes) < len(table):
         return False
     if len(columns) < 3 or sum(map(names.is_known, columns[:200])) > len(columns) / 10:
         return False
