@@ -130,3 +130,10 @@ def test_cytoscape_s_edge_table_has_its_ends_in_the_name(load):
     assert arcs(load(table, directed=True)) == ARCS
     with pytest.raises(InputError, match=r"line 2: 'renamed' .* does not name two ends"):
         load(table.replace("a (pp) b", "renamed"))
+
+
+def test_apoc_s_edges_keep_a_column_that_is_named_like_the_label(load):
+    nodes = "".join(f"{name},{'xy'[j % 2]},,\n" for j, name in enumerate(NEEDS))
+    links = "".join(f",{'pq'[j % 2]},{a},{b}\n" for j, (a, b) in enumerate(sorted(ARCS)))
+    graph = load(f"_id,tier,_start,_end\n{nodes}{links}", label="tier")
+    assert [*graph.schema.edge_kinds] == ["tier"]

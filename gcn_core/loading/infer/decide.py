@@ -80,19 +80,19 @@ def _decide(raw: RawGraph, options: ReadOptions, notes: Notes, schema: Schema) -
     if options.repeats == "auto" and not edges.weight and schema.repeats:
         blueprint = replace(blueprint, repeats=schema.repeats)
     if listings or task == "graph":
-        return _without_label_on_edges(_with_fields(blueprint, options, notes, schema), schema)
+        blueprint = _with_fields(blueprint, options, notes, schema)
+        return blueprint if raw.own else _without_label_on_edges(blueprint, schema)
     for name in several(options.ignore, table.cells):
         names.find(name, table.cells, "ignore", table.name)
     return blueprint
 
 
 def _without_label_on_edges(blueprint: Blueprint, schema: Schema) -> Blueprint:
-    """One table may be given as both the edges and the nodes. A graph file holds two."""
+    """One table may be given as both the edges and the nodes."""
     if blueprint.label is None:
         return blueprint
     edges, label = blueprint.edges, blueprint.label.field.column
-    one_table = (label.table.name, label.table.unit) == (edges.table.name, edges.table.unit)
-    if not one_table or label.name in schema.edge_kinds:
+    if label.table.name != edges.table.name or label.name in schema.edge_kinds:
         return blueprint
     columns = tuple(column for column in edges.columns if column.name != label.name)
     return replace(blueprint, edges=replace(edges, columns=columns))
