@@ -86,8 +86,7 @@ def _doubt_commas(column: Column, notes: Notes) -> None:
 
 
 def _doubt_words(column: Column, notes: Notes) -> None:
-    coded = column.name in column.table.declared.categories or names.is_identifier(column.name)
-    if column.is_numbers_with_words and not coded:
+    if column.is_numbers_with_words and not _is_coded(column):
         stray = column.numbers.stray
         notes.warn(
             f"{column.cite(int(stray.argmax()))} is no number, and with {stray.sum():,} such cells "
@@ -95,12 +94,16 @@ def _doubt_words(column: Column, notes: Notes) -> None:
         )
 
 
+def _is_coded(column: Column) -> bool:
+    """Whether its format or its name says that any numbers in it are codes."""
+    return column.name in column.table.declared.categories or names.is_identifier(column.name)
+
+
 def _is_numeric(column: Column) -> bool:
     """Numbers, with a few slips at most. Codes such as 007 or a ``team_id`` are categories."""
     numbers = column.numbers
     caption = names.plain(column.name) in ("label", "name") and column.is_names
-    coded = column.name in column.table.declared.categories or names.is_identifier(column.name)
-    if (caption or coded) and numbers.count:
+    if (caption or _is_coded(column)) and numbers.count:
         return False
     if column.plain is not None or column.cells.type != TEXT:
         return True
