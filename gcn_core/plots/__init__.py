@@ -19,7 +19,7 @@ def layers(trace: Trace, view: str = "umap") -> Any:
     """A panel of nodes for each layer.
 
     ``umap`` fills each panel, ``sized`` draws it as wide as the layer's spread, and ``linear`` is
-    PCA on one shared scale. The first UMAP after installing takes up to a minute to compile.
+    PCA on one shared scale. The first UMAP after installing takes about a minute to compile.
     """
     if view not in ("umap", "sized", "linear"):
         raise InputError(f"view must be umap, sized or linear, not {view!r}.")

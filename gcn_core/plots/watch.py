@@ -20,7 +20,7 @@ def watch(graph: Graph, *, preset: str | None = None, umap: bool = True, **setti
     """``train``, live on the stage in Jupyter. It needs the extra ``notebook``.
 
     The frames of training are PCA. The last picture is UMAP, unless ``umap`` is off: the first
-    one after installing takes up to a minute to compile.
+    one after installing takes about a minute to compile.
     """
     screen = _Screen()
     run = api.train(graph, preset=preset, progress=screen.follow, **settings)
